@@ -1,0 +1,161 @@
+package testtool
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// KubeUser is someone the API server knows by a static bearer token. RBAC grants them nothing until the test does.
+type KubeUser struct {
+	Name, Token string
+	Groups      []string
+}
+
+// KubeOptions says who, besides the administrator, can sign in.
+type KubeOptions struct {
+	Users []KubeUser
+	// TokenWebhook is the loopback http URL of a server that answers authentication.k8s.io/v1 TokenReviews.
+	TokenWebhook string
+	// Args are further flags of kube-apiserver.
+	Args []string
+}
+
+// Kubernetes is a real API server with RBAC. It has no controllers and no nodes, so no pod runs.
+type Kubernetes struct {
+	URL        string
+	CAFile     string
+	Kubeconfig string // the path of the administrator's
+	AdminToken string
+}
+
+// StartKubernetes starts etcd and kube-apiserver and waits until they are ready.
+func StartKubernetes(t testing.TB, options KubeOptions) *Kubernetes {
+	t.Helper()
+	etcd := startEtcd(t)
+	address, certs, key := FreeAddress(t), t.TempDir(), signingKey(t)
+	_, port, _ := net.SplitHostPort(address)
+	k := &Kubernetes{URL: "https://" + address, CAFile: filepath.Join(certs, "apiserver.crt"), AdminToken: rand.Text()}
+	k.Kubeconfig = k.KubeconfigFor(t, k.AdminToken)
+
+	tokens := k.AdminToken + ",admin,admin,system:masters\n"
+	for _, user := range options.Users {
+		tokens += fmt.Sprintf("%s,%s,%[2]s", user.Token, user.Name)
+		if len(user.Groups) > 0 {
+			tokens += fmt.Sprintf(",%q", strings.Join(user.Groups, ","))
+		}
+		tokens += "\n"
+	}
+	args := []string{
+		"--etcd-servers=" + etcd,
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + port,
+		"--endpoint-reconciler-type=none",
+		"--cert-dir=" + certs,
+		"--service-cluster-ip-range=10.96.0.0/24",
+		"--service-account-issuer=" + k.URL, "--service-account-key-file=" + key, "--service-account-signing-key-file=" + key,
+		"--authorization-mode=RBAC",
+		"--token-auth-file=" + WriteFile(t, "tokens.csv", tokens),
+	}
+	if options.TokenWebhook != "" {
+		webhook := kubeconfig(fmt.Sprintf("{server: %q}", options.TokenWebhook), "{}")
+		args = append(args,
+			"--authentication-token-webhook-config-file="+WriteFile(t, "webhook.yaml", webhook),
+			"--authentication-token-webhook-version=v1",
+			"--authentication-token-webhook-cache-ttl=0s")
+	}
+	server := Start(t, Command(t, "kube-apiserver", append(args, options.Args...)...))
+	server.Await(t, k.ready)
+	return k
+}
+
+// KubeconfigFor writes a kubeconfig that signs in with the token, and returns its path.
+func (k *Kubernetes) KubeconfigFor(t testing.TB, token string) string {
+	t.Helper()
+	cluster := fmt.Sprintf("{server: %q, certificate-authority: %q}", k.URL, k.CAFile)
+	return WriteFile(t, "kubeconfig", kubeconfig(cluster, fmt.Sprintf("{token: %q}", token)))
+}
+
+// Kubectl prepares a kubectl command that runs as the administrator.
+func (k *Kubernetes) Kubectl(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	return Command(t, "kubectl", append([]string{"--kubeconfig", k.Kubeconfig, "--cache-dir", filepath.Dir(k.Kubeconfig)}, args...)...)
+}
+
+// Apply creates or updates the objects of a YAML manifest.
+func (k *Kubernetes) Apply(t testing.TB, manifest string) {
+	t.Helper()
+	cmd := k.Kubectl(t, "apply", "--server-side", "--force-conflicts", "--filename=-")
+	cmd.Stdin = strings.NewReader(manifest)
+	Run(t, cmd)
+}
+
+// ready also waits for kube-system, which the server creates a moment after it reports itself ready.
+func (k *Kubernetes) ready() error {
+	authority, err := os.ReadFile(k.CAFile)
+	if err != nil {
+		return err
+	}
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(authority)
+	client := http.Client{
+		Timeout:   30 * time.Second,
+		Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true},
+	}
+	for _, path := range []string{"/readyz", "/api/v1/namespaces/kube-system", "/api/v1/namespaces/default"} {
+		request, err := http.NewRequest(http.MethodGet, k.URL+path, nil)
+		if err != nil {
+			return err
+		}
+		request.Header.Set("Authorization", "Bearer "+k.AdminToken)
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		}
+		_ = response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("GET %s: %s", path, response.Status)
+		}
+	}
+	return nil
+}
+
+func startEtcd(t testing.TB) string {
+	t.Helper()
+	client, peer := "http://"+FreeAddress(t), "http://"+FreeAddress(t)
+	etcd := Start(t, Command(t, "etcd", "--data-dir="+filepath.Join(t.TempDir(), "etcd"), "--unsafe-no-fsync",
+		"--listen-client-urls="+client, "--advertise-client-urls="+client,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer))
+	etcd.AwaitURL(t, client+"/health")
+	return client
+}
+
+func signingKey(t testing.TB) string {
+	t.Helper()
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		t.Fatal(err)
+	}
+	block := &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}
+	return WriteFile(t, "service-accounts.key", string(pem.EncodeToMemory(block)))
+}
+
+func kubeconfig(cluster, user string) string {
+	return fmt.Sprintf(`apiVersion: v1
+kind: Config
+current-context: test
+contexts: [{name: test, context: {cluster: test, user: test}}]
+clusters: [{name: test, cluster: %s}]
+users: [{name: test, user: %s}]
+`, cluster, user)
+}
