@@ -1,0 +1,38 @@
+// Package diagnose runs the rules over a snapshot. It does no I/O: a fact that a rule needs and the snapshot lacks comes
+// back as an open question, which package collector answers.
+package diagnose
+
+import (
+	"fmt"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/report"
+)
+
+var topics = map[fact.Topic]func(*inquiry.Inquiry) error{}
+
+// Analyze reports on a snapshot. A question that the snapshot lacks is a gap.
+// It fails when the subject itself is missing or could not be read.
+func Analyze(s *fact.Snapshot) (*report.Report, error) {
+	in, err := run(s)
+	if err != nil {
+		return nil, err
+	}
+	return in.Conclude(), nil
+}
+
+// Questions lists what the rules ask of a snapshot that it cannot yet answer. Their answers may raise more.
+func Questions(s *fact.Snapshot) []fact.Question {
+	in, _ := run(s) // Until its questions are answered, the subject is bound to look unreadable.
+	return in.Open()
+}
+
+func run(s *fact.Snapshot) (*inquiry.Inquiry, error) {
+	in := inquiry.New(s)
+	rules, known := topics[s.Request.Topic]
+	if !known {
+		return in, fmt.Errorf("this stackdiag cannot diagnose a %.40q", s.Request.Topic)
+	}
+	return in, rules(in)
+}

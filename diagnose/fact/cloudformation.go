@@ -1,0 +1,106 @@
+package fact
+
+import (
+	"strings"
+	"time"
+)
+
+var describeStacks = required("cloudformation:DescribeStacks")
+
+// Questions about the caller and about stacks. Unless a comment says otherwise, the key is a stack's name or ARN.
+var (
+	// Caller has no key.
+	Caller = define[*Identity]("caller", Permission{Action: "sts:GetCallerIdentity"})
+
+	StackNamed     = define[*Stack]("stack", describeStacks)
+	StackResources = define[[]Resource]("stack-resources", required("cloudformation:ListStackResources"))
+	// StackEvents are oldest first, and reach back to before the stack's present trouble.
+	StackEvents   = define[[]Event]("stack-events", required("cloudformation:DescribeStackEvents"))
+	StackTemplate = define[*Template]("stack-template", sensitive("cloudformation:GetTemplate",
+		"Which rules a template declares, what is retained, and CDK paths. Every revoke asks first, and most preflights are inconclusive."))
+
+	// Stacks lists every stack that is not deleted. It has no key.
+	Stacks = define[[]Stack]("stacks", describeStacks)
+	// StackNames has no key. Listing stacks in any way needs its permission.
+	StackNames = define[[]string]("stack-names", required("cloudformation:ListStacks"))
+	// StackOf takes a physical id, and answers with the stack that has it as a resource.
+	StackOf = define[ARN]("stack-of", required("cloudformation:DescribeStackResources"))
+	// Importers takes an export's name, and answers with the names of stacks.
+	Importers = define[[]string]("importers", required("cloudformation:ListImports"))
+	// ExportedGroups maps the names of exports to the security groups that they hold. It has no key.
+	ExportedGroups = define[map[string]ID]("exported-groups", required("cloudformation:ListExports"))
+)
+
+// Identity is who made the reads.
+type Identity struct {
+	ARN ARN `json:"arn"`
+}
+
+// Account is the caller's account number, or empty if the ARN has none.
+func (i *Identity) Account() string {
+	if i == nil || !accountPattern.MatchString(i.ARN.Account()) {
+		return ""
+	}
+	return i.ARN.Account()
+}
+
+// Status is the status of a stack or of one of its resources. AWS adds new ones.
+type Status string
+
+// Failed reports whether the status ends an operation in failure.
+func (s Status) Failed() bool { return strings.HasSuffix(string(s), "_FAILED") }
+
+// InProgress reports whether CloudFormation is working. A stack under review is only waiting for a person.
+func (s Status) InProgress() bool {
+	return strings.HasSuffix(string(s), "_IN_PROGRESS") && s != "REVIEW_IN_PROGRESS"
+}
+
+// Tags are a resource's tags.
+type Tags map[string]string
+
+// Stack is a CloudFormation stack.
+type Stack struct {
+	ID      ARN       `json:"id"`
+	Name    string    `json:"name"`
+	Status  Status    `json:"status"`
+	Reason  string    `json:"reason,omitempty"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated,omitzero"`
+	// Deleted is when a delete last began. It is no proof that the stack has gone.
+	Deleted time.Time `json:"deleted,omitzero"`
+	Root    ARN       `json:"root,omitempty"`
+	Role    ARN       `json:"role,omitempty"`
+	// Protected is reliable only in the answer to StackNamed.
+	Protected  bool        `json:"protected,omitempty"`
+	Tags       Tags        `json:"tags,omitempty"`
+	Exports    []string    `json:"exports,omitempty"`
+	Operations []Operation `json:"operations,omitempty"`
+	// GroupParameters are the parameters whose value is a security group's id. No other parameter is kept.
+	GroupParameters map[string]ID `json:"group_parameters,omitempty"`
+}
+
+// Operation is one of a stack's last operations.
+type Operation struct {
+	ID   string `json:"id"`
+	Type string `json:"type"`
+}
+
+// Resource is a resource of a stack.
+type Resource struct {
+	Logical string `json:"logical"`
+	// Physical has no fixed form: a custom resource chooses its own.
+	Physical string    `json:"physical,omitempty"`
+	Type     string    `json:"type"`
+	Status   Status    `json:"status"`
+	Reason   string    `json:"reason,omitempty"`
+	At       time.Time `json:"at"`
+}
+
+// Event is a change in the status of a resource, or of the stack itself.
+type Event struct {
+	Resource
+	// OfStack marks the stack's own events. Those of a nested stack have the same type.
+	OfStack bool `json:"of_stack,omitempty"`
+	// Handler is a custom resource's service token.
+	Handler ARN `json:"handler,omitempty"`
+}

@@ -1,0 +1,89 @@
+package fact
+
+import (
+	"reflect"
+	"time"
+)
+
+// Outcome says how a question fared. An empty answer and a failed read are never the same value.
+type Outcome string
+
+// The outcomes of a question. All but OK and NotFound become gaps.
+const (
+	OK              Outcome = "ok"
+	NotFound        Outcome = "not_found"
+	Denied          Outcome = "denied"
+	Throttled       Outcome = "throttled"
+	Failed          Outcome = "failed"
+	CutShort        Outcome = "cut_short"
+	Disabled        Outcome = "disabled"
+	Unreachable     Outcome = "unreachable"
+	Unauthenticated Outcome = "unauthenticated"
+	NotRecorded     Outcome = "not_recorded"
+)
+
+// Known reports whether the question was answered in full.
+func (o Outcome) Known() bool { return o == OK || o == NotFound }
+
+// Answer is what came of a question. After a read that failed part way, Value holds the part that was read.
+type Answer struct {
+	Outcome Outcome
+	// Detail says why a read failed.
+	Detail string
+	// Value has the type of the question's Query.
+	Value any
+}
+
+// Topic is the kind of thing that a diagnosis is about.
+type Topic string
+
+// The topics, one for each diagnose command.
+const (
+	TopicStack      Topic = "stack"
+	TopicResource   Topic = "resource"
+	TopicCluster    Topic = "cluster"
+	TopicKubeconfig Topic = "kubeconfig"
+)
+
+// Request says what to diagnose.
+type Request struct {
+	Topic Topic `json:"topic"`
+	// Target is a stack's name or ARN, a resource's id or a cluster's name.
+	Target string `json:"target,omitempty"`
+	// Preflight asks what would block deleting a healthy stack.
+	Preflight bool `json:"preflight,omitempty"`
+	// Strict makes a resource type that no rule covers inconclusive.
+	Strict bool `json:"strict,omitempty"`
+	// OverdueAfter is how long an operation may spend on a resource type with no threshold of its own. Zero is an hour.
+	OverdueAfter time.Duration `json:"overdue_after_ns,omitempty"`
+	// Upgrade holds the options of the cluster and kubeconfig topics.
+	Upgrade Upgrade `json:"upgrade,omitzero"`
+}
+
+// Snapshot holds the questions of one diagnosis with their answers. It holds facts, not findings.
+type Snapshot struct {
+	Request Request
+	// TakenAt is "now" for every rule, so a replay gives the same report.
+	TakenAt time.Time
+	Region  string
+	answers map[Question]Answer
+}
+
+// Record stores an answer. One that holds a malformed id is stored as a failed read.
+func (s *Snapshot) Record(q Question, a Answer) {
+	if err := checkIDs(reflect.ValueOf(a.Value)); err != nil {
+		a = Answer{Outcome: Failed, Detail: err.Error()}
+	}
+	if s.answers == nil {
+		s.answers = map[Question]Answer{}
+	}
+	s.answers[q] = a
+}
+
+// Answer returns the answer to a question, whose outcome is NotRecorded if there is none.
+func (s *Snapshot) Answer(q Question) Answer {
+	if a, found := s.answers[q]; found {
+		return a
+	}
+	return Answer{Outcome: NotRecorded}
+}

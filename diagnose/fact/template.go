@@ -1,0 +1,40 @@
+package fact
+
+// Template is what a diagnosis needs of a stack's template.
+type Template struct {
+	// Resources are keyed by logical id.
+	Resources map[string]Declaration `json:"resources"`
+}
+
+// Declaration is one resource of a template.
+type Declaration struct {
+	// DeletionPolicy is "?" where a function decides it.
+	DeletionPolicy string `json:"deletion_policy,omitempty"`
+	// Needs are the logical ids that it refers to or depends on. CloudFormation deletes it before them.
+	Needs   []string `json:"needs,omitempty"`
+	CDKPath string   `json:"cdk_path,omitempty"`
+	// Rules are the security group rules that it declares and that may name a group.
+	Rules []DeclaredRule `json:"rules,omitempty"`
+	// Handler is a custom resource's service token.
+	Handler Reference `json:"handler,omitzero"`
+	// Policies are the names of the policies that it puts on a role.
+	Policies      []string `json:"policies,omitempty"`
+	EmptyOnDelete bool     `json:"empty_on_delete,omitempty"`
+}
+
+// DeclaredRule is a security group rule in a template. A field that could not be resolved is empty, and matches anything.
+type DeclaredRule struct {
+	Egress   bool      `json:"egress,omitempty"`
+	Host     Reference `json:"host,omitzero"`
+	Peer     Reference `json:"peer,omitzero"`
+	FromPort *int32    `json:"from_port,omitempty"`
+}
+
+// Reference is a value in a template that names a resource. At most one field is set.
+type Reference struct {
+	// Name is a logical id or a parameter.
+	Name   string `json:"name,omitempty"`
+	Export string `json:"export,omitempty"`
+	ID     ID     `json:"id,omitempty"`
+	ARN    ARN    `json:"arn,omitempty"`
+}

@@ -1,0 +1,147 @@
+// Package inquiry is what rules work through: they read facts from it and add findings and steps to it.
+// A fact that is absent becomes an open question, and a failed read becomes a gap, whatever the rule does.
+package inquiry
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+// Inquiry is one pass of the rules over a snapshot.
+type Inquiry struct {
+	Request fact.Request
+	Now     time.Time
+	// Account and Partition are the caller's. They are empty until that is known.
+	Account, Partition, Region string
+	AWS                        plan.AWS
+
+	// Report is where rules put the subject, the problem and the like. Conclude fills in the rest.
+	Report report.Report
+	// Otherwise is the verdict if no blocker is found, no decisive read failed, and there is nothing to wait for.
+	Otherwise report.Verdict
+
+	snapshot *fact.Snapshot
+	open     map[fact.Question]bool
+	gaps     map[gapKey]report.Gap
+	steps    []plan.Step
+}
+
+type gapKey struct {
+	action fact.Action
+	reason fact.Outcome
+}
+
+// New starts a pass.
+func New(s *fact.Snapshot) *Inquiry {
+	in := &Inquiry{
+		Request: s.Request, Now: s.TakenAt, Region: s.Region, AWS: plan.AWS{Region: s.Region}, Otherwise: report.Clear,
+		snapshot: s, open: map[fact.Question]bool{}, gaps: map[gapKey]report.Gap{},
+	}
+	if s.Request.Topic != fact.TopicKubeconfig {
+		if caller, _ := Peek(in, fact.Caller, ""); caller != nil {
+			in.Account, in.Partition = caller.Account(), caller.ARN.Partition()
+		}
+	}
+	return in
+}
+
+// Sub starts a pass for another request, with a report of its own. Its open questions are this inquiry's too.
+func (in *Inquiry) Sub(request fact.Request) *Inquiry {
+	sub := New(in.snapshot)
+	sub.Request, sub.open = request, in.open
+	return sub
+}
+
+// Need reads a fact that could show a blocker: without it, finding none is inconclusive.
+// The value is partial or zero unless known is true.
+func Need[T any, K ~string](in *Inquiry, query fact.Query[T], key K) (value T, known bool) {
+	return Read(in, query, key, true)
+}
+
+// Want reads a fact that only adds a name, an owner or a proof.
+func Want[T any, K ~string](in *Inquiry, query fact.Query[T], key K) (value T, known bool) {
+	return Read(in, query, key, false)
+}
+
+// Read is Need if decisive, and Want if not.
+func Read[T any, K ~string](in *Inquiry, query fact.Query[T], key K, decisive bool) (value T, known bool) {
+	value, known = Peek(in, query, key)
+	if !known {
+		question := query.About(string(key))
+		answer := in.snapshot.Answer(question)
+		in.AddGap(report.Gap{Action: question.Action(), Reason: answer.Outcome, Detail: answer.Detail, Decisive: decisive})
+	}
+	return value, known
+}
+
+// Peek reads a fact and leaves no gap. It serves to ask early, and so save a round trip.
+func Peek[T any, K ~string](in *Inquiry, query fact.Query[T], key K) (value T, known bool) {
+	question := query.About(string(key))
+	answer := in.snapshot.Answer(question)
+	if answer.Outcome == fact.NotRecorded {
+		in.open[question] = true
+	}
+	value, _ = answer.Value.(T)
+	return value, answer.Outcome.Known()
+}
+
+// Answer is how a question fared, for a rule that must tell one failure from another.
+func (in *Inquiry) Answer(q fact.Question) fact.Answer { return in.snapshot.Answer(q) }
+
+// Open lists the questions that the snapshot lacks.
+func (in *Inquiry) Open() []fact.Question {
+	return slices.SortedFunc(maps.Keys(in.open), fact.Question.Compare)
+}
+
+// AddGap records a failed read. Those with one action and reason are one gap.
+func (in *Inquiry) AddGap(gap report.Gap) {
+	key := gapKey{gap.Action, gap.Reason}
+	if earlier, found := in.gaps[key]; found {
+		gap.Detail, gap.Decisive = earlier.Detail, earlier.Decisive || gap.Decisive
+	}
+	in.gaps[key] = gap
+}
+
+// Blind reports whether a decisive read has failed so far.
+func (in *Inquiry) Blind() bool {
+	for _, gap := range in.gaps {
+		if gap.Decisive {
+			return true
+		}
+	}
+	return false
+}
+
+// Find adds a finding.
+func (in *Inquiry) Find(finding report.Finding) {
+	if finding.Holders == nil {
+		finding.Holders = []report.Ref{}
+	}
+	in.Report.Findings = append(in.Report.Findings, finding)
+}
+
+// Blocked reports whether a blocker has been found so far.
+func (in *Inquiry) Blocked() bool {
+	return slices.ContainsFunc(in.Report.Findings, func(f report.Finding) bool { return f.Severity == report.Blocker })
+}
+
+// Plan adds a step.
+func (in *Inquiry) Plan(step plan.Step) { in.steps = append(in.steps, step) }
+
+// LastResort adds a way out that abandons something. It is never scripted.
+func (in *Inquiry) LastResort(step report.Step) {
+	step.Confirm = true
+	in.Report.LastResorts = append(in.Report.LastResorts, plan.Complete(step))
+}
+
+// WaitUntil notes that AWS may need until then.
+func (in *Inquiry) WaitUntil(t time.Time) {
+	if t.After(in.Report.Until) {
+		in.Report.Until = t
+	}
+}

@@ -1,0 +1,89 @@
+// Package plan builds the commands of a plan and puts its steps in order.
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/report"
+)
+
+// AWS builds AWS CLI commands for one region.
+type AWS struct{ Region string }
+
+// Arg is an option with its values. It is nil if a value is not safe to pass.
+type Arg []string
+
+// Flag is the option --name with its values.
+func Flag[S ~string](name string, values ...S) Arg {
+	arg := Arg{"--" + name}
+	for _, value := range values {
+		if !Safe(string(value)) {
+			return nil
+		}
+		arg = append(arg, string(value))
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	return arg
+}
+
+// Switch is an option that takes no value.
+func Switch(name string) Arg { return Arg{"--" + name} }
+
+// Filter is EC2's --filters, for one name.
+func Filter(name string, ids ...fact.ID) Arg {
+	return Flag("filters", "Name="+name+",Values="+Join(ids, ","))
+}
+
+// Safe reports whether a CLI takes the value as plain data, and not as an option or as a file or URL to load.
+func Safe(value string) bool {
+	return value != "" && value[0] != '-' && !strings.Contains(value, "://") &&
+		!strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+// Command is "aws operation args --region R". It is nil if an argument is not safe, which leaves its step to a person.
+func (a AWS) Command(operation string, args ...Arg) report.Command {
+	command := append(report.Command{"aws"}, strings.Fields(operation)...)
+	for _, arg := range args {
+		if arg == nil {
+			return nil
+		}
+		command = append(command, arg...)
+	}
+	if !Safe(a.Region) {
+		return nil
+	}
+	return append(command, "--region", a.Region)
+}
+
+// Check claims that a read, cut down by a JMESPath query, lists nothing.
+func (a AWS) Check(claim, operation, query string, args ...Arg) report.Check {
+	return report.Check{Claim: claim, Read: a.Command(operation, append(args, Flag("query", query), Flag("output", "json"))...)}
+}
+
+// OrGone lets a check hold when its read fails with one of these error codes.
+func OrGone(check report.Check, codes ...string) report.Check {
+	check.Gone = codes
+	return check
+}
+
+// Join joins ids or names.
+func Join[S ~string](items []S, separator string) string {
+	return strings.Join(Strings(items), separator)
+}
+
+// Strings converts ids or names to plain strings.
+func Strings[S ~string](items []S) []string {
+	out := make([]string, len(items))
+	for i, item := range items {
+		out[i] = string(item)
+	}
+	return out
+}
+
+// List is a JMESPath literal list of ids.
+func List(ids []fact.ID) string { return fmt.Sprintf("['%s']", Join(ids, "','")) }

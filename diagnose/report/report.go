@@ -1,0 +1,129 @@
+// Package report holds the result of a diagnosis. Encoded as JSON, a Report is what the command line and the HTTP API give.
+//
+// Names, messages and reasons hold text that other people wrote, so whatever shows them must escape them.
+package report
+
+import (
+	"time"
+
+	"stackdiag/diagnose/fact"
+)
+
+// Report is the result of one diagnosis. Its lists are never nil.
+type Report struct {
+	Schema  int       `json:"schema"`
+	Subject Subject   `json:"subject"`
+	AsOf    time.Time `json:"as_of"`
+	Verdict Verdict   `json:"verdict"`
+	// Preflight marks a prediction: nothing has failed yet.
+	Preflight bool    `json:"preflight,omitempty"`
+	Problem   Problem `json:"problem,omitempty"`
+	// Since is when the problem began, by AWS's clock. Retrying does not move it.
+	Since time.Time `json:"since,omitzero"`
+	// Until is when a wait stops being usual.
+	Until time.Time `json:"until,omitzero"`
+	// Reason is AWS's own account of the failure, without its envelope.
+	Reason string `json:"reason,omitempty"`
+	// Findings come worst first, and causes before what they cause.
+	Findings []Finding `json:"findings"`
+	Plan     []Step    `json:"plan"`
+	// LastResorts abandon something, and are never part of the script.
+	LastResorts []Step `json:"last_resorts"`
+	// Unchecked are the stack's resource types that no rule covers.
+	Unchecked []string `json:"unchecked"`
+	Gaps      []Gap    `json:"gaps"`
+	// Timeline is the troubled operation, oldest first: the stack's changes of status and each failure.
+	Timeline []Event `json:"timeline"`
+	// Done holds when the whole plan has already been carried out.
+	Done *Check `json:"-"`
+}
+
+// Subject is what was diagnosed.
+type Subject struct {
+	Type      string `json:"type"`
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Account   string `json:"account"`
+	Region    string `json:"region"`
+	Partition string `json:"partition,omitempty"`
+	Status    string `json:"status"`
+	// Cluster is the eksctl cluster that a stack belongs to.
+	Cluster string `json:"cluster,omitempty"`
+}
+
+// Code names a kind of finding, and its runbook. A code is permanent.
+type Code string
+
+// Severity says whether a finding stands in the way.
+type Severity string
+
+// The severities, worst first.
+const (
+	Blocker Severity = "blocker"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Finding says that Holders hold Resource, and that Owner must let go.
+type Finding struct {
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	Resource Ref      `json:"resource"`
+	Holders  []Ref    `json:"holders"`
+	Owner    *Owner   `json:"owner,omitempty"`
+	Message  string   `json:"message"`
+	// Evidence is what the message rests on, a sentence each.
+	Evidence []string `json:"evidence,omitempty"`
+	// Until is when AWS should have let go by itself.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Ref names a resource. Type is CloudFormation's name for it where there is one.
+type Ref struct {
+	Type      string `json:"type"`
+	ID        string `json:"id"`
+	Name      string `json:"name,omitempty"`
+	LogicalID string `json:"logical_id,omitempty"`
+	// Stack is the name of the stack that has LogicalID, where that is not the subject.
+	Stack   string `json:"stack,omitempty"`
+	CDKPath string `json:"cdk_path,omitempty"`
+	// Detail describes it in a few words, such as a rule's direction and port.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Owner is whoever must let go.
+type Owner struct {
+	Ref
+	// Confirmed is false when the owner is inferred, and its own API did not vouch for it.
+	Confirmed bool `json:"confirmed"`
+	// Related are the owner's members that are involved, and the controller or stack behind it.
+	Related []Ref `json:"related,omitempty"`
+}
+
+// Gap is a read that failed.
+type Gap struct {
+	Action fact.Action  `json:"action"`
+	Reason fact.Outcome `json:"reason"`
+	Detail string       `json:"detail,omitempty"`
+	// Decisive is set when the read could have shown a blocker. Otherwise it only hides a name or an owner.
+	Decisive bool `json:"decisive"`
+}
+
+// Event is one line of a timeline.
+type Event struct {
+	At        time.Time   `json:"at"`
+	LogicalID string      `json:"logical_id"`
+	Type      string      `json:"type"`
+	Status    fact.Status `json:"status"`
+	Reason    string      `json:"reason,omitempty"`
+}
+
+// Lead is the code that sums the report up: the leading finding's where one explains the verdict, else the verdict.
+func (r *Report) Lead() Code {
+	for _, f := range r.Findings {
+		if f.Severity == Blocker || r.Verdict == Waiting && !f.Until.IsZero() {
+			return f.Code
+		}
+	}
+	return Code(r.Verdict)
+}

@@ -1,0 +1,56 @@
+package report
+
+// Risk is the worst that a step can do.
+type Risk string
+
+// The risks of a step.
+const (
+	RiskNone    Risk = "none"
+	RiskTraffic Risk = "traffic"
+	RiskData    Risk = "data"
+)
+
+// Command is a program and its arguments, unquoted.
+type Command []string
+
+// Step is one step of a plan. One with no command needs a person, or time, and ends the script.
+type Step struct {
+	Summary string `json:"summary"`
+	Risk    Risk   `json:"risk"`
+	// Confirm makes the script ask first.
+	Confirm bool `json:"confirm"`
+	// Affects lists what the step changes, removes or abandons, a line each.
+	Affects  []string  `json:"affects,omitempty"`
+	Commands []Command `json:"commands"`
+	Undo     []Command `json:"undo"`
+	// UndoNote qualifies Undo, or says why there is none.
+	UndoNote string `json:"undo_note,omitempty"`
+
+	// Done holds when the step has nothing left to do, so the script skips it without asking.
+	Done *Check `json:"-"`
+	// Actions are Commands with the checks that a script puts around each.
+	Actions []Action `json:"-"`
+}
+
+// Action is one command of a script with its checks, in the order of its fields.
+type Action struct {
+	// Skip holds when Run is not needed. Await and Verify still apply.
+	Skip *Check
+	// Proof must hold just before Run, since a saved script goes stale. If it does not, the script stops.
+	Proof []Check
+	Run   Command
+	// Tolerate lists the error codes which mean that an earlier run did this already.
+	Tolerate []string
+	// Await is polled until it holds.
+	Await []Check
+	// Verify must hold afterwards.
+	Verify []Check
+}
+
+// Check is a claim, and a read that lists what contradicts it. The claim holds when the read prints the empty JSON
+// list, or fails with one of the error codes in Gone. Any other failure proves nothing.
+type Check struct {
+	Claim string
+	Read  Command
+	Gone  []string
+}
