@@ -1,0 +1,171 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"stackdiag/diagnose/report"
+)
+
+// Markdown writes the whole report for a ticket.
+func Markdown(w io.Writer, r *report.Report) error {
+	var m markdown
+	m.line("# %s: %s", escape(strings.ToUpper(string(r.Verdict))), escape(Title(r.Subject)))
+	m.line("\n%s\n", Headline(r))
+	m.field("Id", code(r.Subject.ID))
+	m.field("Where", escape(strings.Join(Where(r.Subject), ", ")))
+	m.field("Status", escape(Condition(r)))
+	if !r.Since.IsZero() {
+		m.field("Since", When(r.Since))
+	}
+	m.field("AWS says", escape(r.Reason))
+	m.field("As of", When(r.AsOf))
+	m.findings(r.Findings)
+	m.gaps(r)
+	m.steps("Plan", r.Plan)
+	m.steps("Last resorts", r.LastResorts)
+	m.timeline(r.Timeline)
+	if codes := Codes(r); len(codes) > 0 {
+		m.line("\n## Runbooks\n")
+		for _, c := range codes {
+			m.line("- `stackdiag explain %s`", c)
+		}
+	}
+	_, err := io.WriteString(w, m.String())
+	return err
+}
+
+type markdown struct{ strings.Builder }
+
+func (m *markdown) line(format string, args ...any) { fmt.Fprintf(m, format+"\n", args...) }
+
+func (m *markdown) field(name, value string) {
+	if value != "" {
+		m.line("- **%s:** %s", name, value)
+	}
+}
+
+func (m *markdown) list(name string, items []string, format func(string) string) {
+	if len(items) == 1 {
+		m.field(name, format(items[0]))
+	} else if len(items) > 1 {
+		m.line("- **%s:**", name)
+		for _, item := range items {
+			m.line("  - %s", format(item))
+		}
+	}
+}
+
+func (m *markdown) findings(findings []report.Finding) {
+	if len(findings) > 0 {
+		m.line("\n## Findings")
+	}
+	for _, held := range ByResource(findings) {
+		m.line("\n### %s", escape(Label(held.Resource)))
+		for _, f := range held.Findings {
+			m.line("\n**%s** %s: %s\n", f.Severity, code(string(f.Code)), escape(f.Message))
+			m.list("Held by", labels(f.Holders), escape)
+			if f.Owner != nil {
+				owner := escape(Label(f.Owner.Ref))
+				if !f.Owner.Confirmed {
+					owner += " (inferred)"
+				}
+				m.field("Owner", owner)
+				m.list("With", labels(f.Owner.Related), escape)
+			}
+			if !f.Until.IsZero() {
+				m.field("AWS should let go by", When(f.Until))
+			}
+			m.list("Evidence", f.Evidence, escape)
+		}
+	}
+}
+
+func (m *markdown) gaps(r *report.Report) {
+	if len(r.Gaps) > 0 {
+		m.line("\n## Could not read\n")
+	}
+	for _, gap := range r.Gaps {
+		m.line("- %s", strings.TrimSpace(fmt.Sprintf("%s (%s). %s %s",
+			code(string(gap.Action)), escape(GapReason(gap)), GapEffect(gap), escape(gap.Detail))))
+	}
+	if len(r.Unchecked) > 0 {
+		m.line("\n## Not checked\n\nNo rule covers %s.", escape(strings.Join(r.Unchecked, ", ")))
+	}
+}
+
+func (m *markdown) steps(title string, steps []report.Step) {
+	if len(steps) > 0 {
+		m.line("\n## %s", title)
+	}
+	for i, step := range steps {
+		m.line("\n**%d.** %s (%s)", i+1, escape(step.Summary), Caution(step))
+		if len(step.Affects) > 0 {
+			m.line("")
+			m.list("Affects", step.Affects, escape)
+		}
+		m.commands(step.Commands)
+		if note := UndoNote(step); note != "" || len(step.Undo) > 0 {
+			m.line("\n%s", strings.TrimSpace("Undo: "+escape(note)))
+			m.commands(step.Undo)
+		}
+	}
+}
+
+// commands needs no care for backticks: only the start of a line can end a fence, and a command is one line.
+func (m *markdown) commands(commands []report.Command) {
+	if len(commands) == 0 {
+		return
+	}
+	m.line("\n```sh")
+	for _, command := range commands {
+		m.line("%s", Command(command))
+	}
+	m.line("```")
+}
+
+func (m *markdown) timeline(events []report.Event) {
+	if len(events) > 0 {
+		m.line("\n## Timeline\n\n| When | Resource | Status | Reason |\n|---|---|---|---|")
+	}
+	for _, e := range events {
+		m.line("| %s | %s | %s | %s |", When(e.At), escape(e.LogicalID), code(string(e.Status)), escape(e.Reason))
+	}
+}
+
+func labels(refs []report.Ref) []string {
+	out := make([]string, len(refs))
+	for i, ref := range refs {
+		out[i] = Label(ref)
+	}
+	return out
+}
+
+var (
+	markup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`,
+		"|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`, "@", `\@`, "://", `\://`, "www.", `www\.`)
+	// An underscore between two letters or digits, as in DELETE_FAILED, cannot be emphasis.
+	looseUnderscore = regexp.MustCompile(`[[:alnum:]]_[[:alnum:]]|_`)
+	listMarker      = regexp.MustCompile(`^([0-9]*)([-+=.)])(\s|[-=]|$)`)
+	identifier      = regexp.MustCompile(`^[\w:/.-]+$`)
+)
+
+// escape makes text mean only itself: no tag, link, image, emphasis or list.
+func escape(text string) string {
+	text = looseUnderscore.ReplaceAllStringFunc(markup.Replace(strings.TrimSpace(Plain(text))), func(match string) string {
+		if match == "_" {
+			return `\_`
+		}
+		return match
+	})
+	return listMarker.ReplaceAllString(text, `$1\$2$3`)
+}
+
+func code(text string) string {
+	if identifier.MatchString(text) {
+		return "`" + text + "`"
+	}
+	return escape(text)
+}

@@ -1,0 +1,212 @@
+package render
+
+import (
+	_ "embed" // For the script's helper functions.
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"stackdiag/diagnose/report"
+)
+
+//go:embed helpers.sh
+var scriptHelpers string
+
+// Script writes the plan as a bash script.
+func Script(w io.Writer, r *report.Report) error {
+	var s script
+	s.header(r)
+	switch {
+	case len(r.Plan) == 0:
+		s.refusal(r.Verdict == report.Clear, "This plan has no steps. "+Headline(r))
+	case r.Subject.Account == "" && callsAWS(r):
+		s.refusal(false, "The diagnosis could not tell which AWS account this plan is for, so it will not run. "+
+			"Diagnose again with credentials that can call sts:GetCallerIdentity.")
+	default:
+		s.plan(r)
+	}
+	_, err := io.WriteString(w, s.String())
+	return err
+}
+
+type script struct {
+	strings.Builder
+	depth int
+}
+
+func (s *script) line(parts ...string) {
+	if len(parts) > 0 {
+		s.WriteString(strings.Repeat("  ", s.depth) + strings.Join(parts, " "))
+	}
+	s.WriteByte('\n')
+}
+
+func (s *script) block(open string, body func(), end string) {
+	s.line(open)
+	s.depth++
+	body()
+	s.depth--
+	if end != "" {
+		s.line(end)
+	}
+}
+
+func (s *script) comment(text string) {
+	for _, line := range wrap(Plain(text), 110) {
+		// Some shells' parsers let a backslash carry a comment on to the next line.
+		s.line("#", strings.TrimRight(line, `\ `))
+	}
+}
+
+// say calls a helper with lines of text, one to a line of the script.
+func (s *script) say(helper string, lines ...string) {
+	quoted := make([]string, len(lines))
+	for i, line := range lines {
+		quoted[i] = quote(Plain(line))
+	}
+	s.line(helper, strings.Join(quoted, s.continuation()))
+}
+
+func (s *script) continuation() string { return " \\\n" + strings.Repeat("  ", s.depth+2) }
+
+func (s *script) header(r *report.Report) {
+	s.line("#!/usr/bin/env bash")
+	s.comment(fmt.Sprintf("Plan for %s, written by stackdiag.", Title(r.Subject)))
+	if where := Where(r.Subject); len(where) > 0 {
+		s.comment("Where: " + strings.Join(where, ", "))
+	}
+	s.comment(fmt.Sprintf("Verdict: %s, as of %s", r.Verdict, When(r.AsOf)))
+	for _, gap := range r.Gaps {
+		s.comment(fmt.Sprintf("Could not read: %s (%s). %s", gap.Action, GapReason(gap), GapEffect(gap)))
+	}
+	s.line()
+}
+
+func (s *script) refusal(fine bool, why string) {
+	if fine {
+		s.say(`printf '%s\n'`, why)
+		return
+	}
+	s.say(`printf '%s\n' >&2`, why)
+	s.line("exit 1")
+}
+
+// plan puts the steps first, for the reader, and calls them last, so that a script that was cut short does nothing.
+func (s *script) plan(r *report.Report) {
+	s.comment("Read it, then run it with bash. It stops at the first failure, and can be run again.")
+	s.comment("Checks (holds, require, await) only read. Every change is a line that starts with \"run\".")
+	s.line()
+	s.block("main() {", func() {
+		if r.Subject.Account != "" {
+			read := report.Command{"aws", "sts", "get-caller-identity", "--query", "Account", "--output", "text"}
+			if r.Subject.Region != "" {
+				read = append(read, "--region", r.Subject.Region)
+			}
+			s.line("in_account", quote(r.Subject.Account), Command(read))
+		}
+		if r.Done != nil {
+			s.block("if "+s.check("holds", *r.Done)+"; then", func() {
+				s.say("say", "Nothing is left to do: "+r.Done.Claim)
+				s.line("exit 0")
+			}, "fi")
+		}
+		for i, step := range r.Plan {
+			s.line()
+			s.step(fmt.Sprintf("Step %d of %d", i+1, len(r.Plan)), step)
+		}
+		s.line()
+		s.say("say", "Done.")
+	}, "}")
+	s.line()
+	s.WriteString(strings.ReplaceAll(scriptHelpers, "\r\n", "\n"))
+	s.line()
+	s.line("main")
+}
+
+func (s *script) step(number string, step report.Step) {
+	s.say("say", number+": "+step.Summary)
+	if step.Done == nil {
+		s.work(step)
+		return
+	}
+	s.block("if "+s.check("holds", *step.Done)+"; then", func() { s.say("say", "  Already done.") }, "")
+	s.block("else", func() { s.work(step) }, "fi")
+}
+
+func (s *script) work(step report.Step) {
+	if len(step.Commands) == 0 {
+		s.say("stop", append(indent("  ", step.Affects), "Stopped. That step needs a person, or time. After it, diagnose again.")...)
+		return
+	}
+	if step.Confirm {
+		s.say("confirm", consequences(step)...)
+	} else {
+		for _, line := range consequences(step) {
+			s.line("#", strings.TrimRight(Plain(line), `\ `))
+		}
+	}
+	for _, action := range actions(step) {
+		s.action(action)
+	}
+}
+
+func consequences(step report.Step) []string {
+	lines := append([]string{fmt.Sprintf("Risk: %s. %s", step.Risk, RiskMeaning(step.Risk))}, indent("Affects: ", step.Affects)...)
+	for _, undo := range step.Undo {
+		lines = append(lines, "Undo: "+Command(undo))
+	}
+	if note := UndoNote(step); note != "" {
+		lines = append(lines, "Undo: "+note)
+	}
+	return lines
+}
+
+func (s *script) action(action report.Action) {
+	change := func() {
+		s.checks("require", action.Proof)
+		s.line("run", quote(strings.Join(action.Tolerate, " ")), Command(action.Run))
+	}
+	if action.Skip == nil {
+		change()
+	} else {
+		s.block("if ! "+s.check("holds", *action.Skip)+"; then", change, "fi")
+	}
+	s.checks("await", action.Await)
+	s.checks("require", action.Verify)
+}
+
+func (s *script) checks(helper string, checks []report.Check) {
+	for _, check := range checks {
+		s.line(s.check(helper, check))
+	}
+}
+
+func (s *script) check(helper string, check report.Check) string {
+	return helper + " " + quote(Plain(check.Claim)) + " " + quote(strings.Join(check.Gone, " ")) + s.continuation() + Command(check.Read)
+}
+
+func actions(step report.Step) []report.Action {
+	if len(step.Actions) > 0 {
+		return step.Actions
+	}
+	bare := make([]report.Action, len(step.Commands))
+	for i, command := range step.Commands {
+		bare[i].Run = command
+	}
+	return bare
+}
+
+func callsAWS(r *report.Report) bool {
+	return slices.ContainsFunc(r.Plan, func(step report.Step) bool {
+		return slices.ContainsFunc(step.Commands, func(c report.Command) bool { return len(c) > 0 && c[0] == "aws" })
+	})
+}
+
+func indent(prefix string, lines []string) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = prefix + line
+	}
+	return out
+}

@@ -1,0 +1,165 @@
+package render_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"stackdiag/diagnose/report"
+	"stackdiag/internal/render"
+)
+
+const hostile = "x'\"$(touch pwned)`touch pwned`;\ntouch pwned\r\x1b[2J\u009b\u202e<script>[a](https://e.example) www.e.example | ! \\"
+
+// The stand-in logs each call, drains stdin as a careless program would, and answers as its first argument says.
+const standIn = `#!/usr/bin/env bash
+echo "$1" >>calls; cat >/dev/null
+fail() { printf '\naws: [ERROR]: An error occurred (%s) when calling the X operation: %s\n' "$1" "${2:-no}" >&2; exit 254; }
+n=$(grep -cx -- "$1" calls)
+case $1 in
+  sts) echo 111122223333 ;;
+  empty) echo 'a warning' >&2; echo '[]' ;;
+  found) printf '["eni-1\033[2J"]\n' ;;
+  silent|change) ;;
+  gone) fail Gone ;;
+  denied) fail Denied 'An error occurred (Gone)' ;;
+  slow) case $n in 1|4) echo '["busy"]' ;; 2|3) fail Throttling ;; *) echo '[]' ;; esac ;;
+  echo) printf %s "$2" >echoed ;;
+esac
+`
+
+type outcome struct {
+	status        int
+	output, calls string
+	dir           string
+}
+
+func runScript(t *testing.T, r *report.Report, stdin string) outcome {
+	t.Helper()
+	var script bytes.Buffer
+	if err := render.Script(&script, r); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := syntax.NewParser().Parse(bytes.NewReader(script.Bytes()), "plan.sh"); err != nil {
+		t.Fatalf("%v\n%s", err, &script)
+	}
+	assertInert(t, script.String())
+	dir := t.TempDir()
+	for name, text := range map[string]string{"plan.sh": script.String(), "aws": standIn, "kubectl": standIn, "calls": "",
+		"sleep": "#!/bin/sh\necho sleep >>calls\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	cmd := exec.CommandContext(t.Context(), "bash", "plan.sh")
+	cmd.Dir, cmd.Stdin = dir, strings.NewReader(stdin)
+	cmd.Env = []string{"PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true",
+		"AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"}
+	output, err := cmd.CombinedOutput()
+	if exit := new(exec.ExitError); err != nil && !errors.As(err, &exit) {
+		t.Fatal(err)
+	}
+	assertInert(t, string(output))
+	if _, err := os.Stat(filepath.Join(dir, "pwned")); err == nil {
+		t.Errorf("text ran as a command:\n%s", &script)
+	}
+	calls, _ := os.ReadFile(filepath.Join(dir, "calls"))
+	return outcome{cmd.ProcessState.ExitCode(), string(output), strings.Join(strings.Fields(string(calls)), " "), dir}
+}
+
+func assertInert(t *testing.T, text string) {
+	t.Helper()
+	if i := strings.IndexAny(text, "\x1b\r\u009b\u202e"); i >= 0 {
+		t.Errorf("a control character got through: %q", text[max(0, i-40):i+1])
+	}
+}
+
+func check(answer string) *report.Check {
+	return &report.Check{Claim: "claim " + hostile, Read: report.Command{"aws", answer}, Gone: []string{"Other", "Gone"}}
+}
+
+func checks(answer string) []report.Check { return []report.Check{*check(answer)} }
+
+func step(action report.Action) report.Step {
+	if action.Run == nil {
+		action.Run = report.Command{"aws", "change"}
+	}
+	return report.Step{Summary: hostile, Risk: report.RiskTraffic, Affects: []string{"the database", hostile}, UndoNote: hostile,
+		Commands: []report.Command{action.Run}, Actions: []report.Action{action}, Undo: []report.Command{{"aws", "undo", hostile}}}
+}
+
+func planOf(steps ...report.Step) *report.Report {
+	return &report.Report{Verdict: report.Blocked, Plan: steps, LastResorts: []report.Step{step(report.Action{})},
+		Subject: report.Subject{Name: hostile, Account: "111122223333", Region: "eu-west-1"}}
+}
+
+func with[T any](value T, change func(*T)) *T {
+	change(&value)
+	return &value
+}
+
+func TestScriptRuns(t *testing.T) {
+	plain := step(report.Action{})
+	asks := *with(plain, func(s *report.Step) { s.Confirm = true })
+	doneIf := func(answer string) report.Step { return *with(asks, func(s *report.Step) { s.Done = check(answer) }) }
+	act := func(action report.Action) *report.Report { return planOf(step(action), plain) }
+	account := func(id string, s report.Step) *report.Report {
+		return with(*planOf(s), func(r *report.Report) { r.Subject.Account = id })
+	}
+	for name, c := range map[string]struct {
+		report             *report.Report
+		stdin, calls, says string
+		status             int
+	}{
+		"in order": {report: act(report.Action{Skip: check("found"), Proof: checks("empty"), Await: checks("gone"), Verify: checks("empty")}),
+			calls: "sts found empty change gone empty change"},
+		"wrong account":     {report: account("999999999999", plain), calls: "sts", says: "for account 999999999999", status: 1},
+		"unknown account":   {report: account("", plain), says: "will not run", status: 1},
+		"no account needed": {report: account("", step(report.Action{Run: report.Command{"kubectl", "change"}})), calls: "change"},
+		"all done":          {report: with(*planOf(plain), func(r *report.Report) { r.Done = check("gone") }), calls: "sts gone"},
+		"step done":         {report: planOf(doneIf("empty"), plain), calls: "sts empty change"},
+		"done unreadable":   {report: planOf(doneIf("denied")), stdin: "y\n", calls: "sts denied", says: "Could not check", status: 1},
+		"two answers":       {report: planOf(doneIf("found"), asks), stdin: "y\ny\n", calls: "sts found change change", says: "Affects: the database"},
+		"refused":           {report: planOf(asks, plain), stdin: "yes please\n", calls: "sts", says: "Risk: traffic", status: 1},
+		"end of input":      {report: planOf(plain, asks), calls: "sts change", status: 1},
+		"needs a person":    {report: planOf(report.Step{Summary: "Choose a group."}, plain), calls: "sts", says: "Choose a group.", status: 1},
+		"skipped":           {report: act(report.Action{Skip: check("empty"), Proof: checks("found"), Await: checks("gone")}), calls: "sts empty gone change"},
+		"skip unreadable":   {report: act(report.Action{Skip: check("denied")}), calls: "sts denied", status: 1},
+		"stale proof":       {report: act(report.Action{Proof: checks("found")}), calls: "sts found", says: "eni-1", status: 1},
+		"proof unreadable":  {report: act(report.Action{Proof: checks("denied")}), calls: "sts denied", says: "(Denied)", status: 1},
+		"silent read":       {report: act(report.Action{Skip: check("silent")}), calls: "sts silent", status: 1},
+		"tolerated":         {report: act(report.Action{Run: report.Command{"aws", "gone"}, Tolerate: []string{"Gone"}}), calls: "sts gone change"},
+		"failed":            {report: act(report.Action{Run: report.Command{"aws", "gone"}}), calls: "sts gone", status: 1},
+		"unverified":        {report: act(report.Action{Verify: checks("found")}), calls: "sts change found", says: "Diagnose again", status: 1},
+		"waits":             {report: act(report.Action{Await: checks("slow")}), calls: "sts change " + strings.Repeat("slow sleep ", 4) + "slow change"},
+		"waits blind":       {report: act(report.Action{Await: checks("denied")}), calls: "sts change " + strings.Repeat("denied sleep ", 4) + "denied", status: 1},
+		"empty":             {report: planOf(), says: "no steps", status: 1},
+		"empty and clear":   {report: with(*planOf(), func(r *report.Report) { r.Verdict = report.Clear }), says: "Nothing is wrong"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := runScript(t, c.report, c.stdin)
+			if got.status != c.status || got.calls != c.calls || !strings.Contains(got.output, c.says) {
+				t.Errorf("got status %d after %q, want %d after %q and the words %q:\n%s", got.status, got.calls, c.status, c.calls, c.says, got.output)
+			}
+		})
+	}
+}
+
+func TestArgumentsArriveUnchanged(t *testing.T) {
+	for _, word := range []string{"it's $HOME `id` \"!\" \\", "a'b $(id)", "{a,b}", "~", "*", "é ü", "#x"} {
+		got := runScript(t, planOf(step(report.Action{Run: report.Command{"aws", "echo", word}})), "")
+		if echoed, _ := os.ReadFile(filepath.Join(got.dir, "echoed")); string(echoed) != word {
+			t.Errorf("%q arrived as %q", word, echoed)
+		}
+	}
+	printed, err := exec.CommandContext(t.Context(), "bash", "-c", render.Command(report.Command{"printf", "%s", hostile})).Output()
+	if err != nil || string(printed) != hostile {
+		t.Errorf("got %q, %v", printed, err)
+	}
+}

@@ -1,0 +1,116 @@
+package render
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"unicode/utf8"
+)
+
+// Options shape what is written for a terminal.
+type Options struct {
+	Color bool
+	// Width is the terminal's, or zero if that is unknown. Commands are never wrapped.
+	Width int
+	// ScriptCommand is the command line that writes the script. If set, it is shown under the plan.
+	ScriptCommand string
+}
+
+// style is the parameter of an ANSI graphics sequence.
+type style string
+
+const (
+	normal style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "1;31"
+	green  style = "1;32"
+	yellow style = "1;33"
+	cyan   style = "36"
+)
+
+// terminal is the only way from text to the screen, and makes all of it Plain.
+type terminal struct {
+	out   strings.Builder
+	color bool
+	width int
+}
+
+func newTerminal(o Options) *terminal {
+	return &terminal{color: o.Color, width: min(max(cmp.Or(o.Width, 100), 40), 120)}
+}
+
+func (t *terminal) paint(s style, text string) string {
+	if !t.color || s == normal || text == "" {
+		return Plain(text)
+	}
+	return "\x1b[" + string(s) + "m" + Plain(text) + "\x1b[0m"
+}
+
+// phrase is text that opens with a lead, which may have a style of its own.
+type phrase struct {
+	lead      string
+	leadStyle style
+	text      string
+	style     style
+}
+
+// write wraps a phrase. Its first line follows first and its others follow rest, which are equally wide.
+func (t *terminal) write(first, rest string, p phrase) {
+	lead := strings.Join(strings.Fields(Plain(p.lead)), " ")
+	for _, line := range wrap(lead+" "+Plain(p.text), t.width-utf8.RuneCountInString(first)) {
+		cut := min(len(lead), len(line))
+		t.out.WriteString(t.paint(faint, first) + t.paint(p.leadStyle, line[:cut]) + t.paint(p.style, line[cut:]) + "\n")
+		first, lead = rest, strings.TrimSpace(lead[cut:])
+	}
+}
+
+func (t *terminal) text(margin string, s style, text string) {
+	t.write(margin, margin, phrase{text: text, style: s})
+}
+
+// verbatim keeps a line whole, so that it can be copied.
+func (t *terminal) verbatim(margin string, s style, line string) {
+	t.out.WriteString(margin + t.paint(s, line) + "\n")
+}
+
+func (t *terminal) blank() { t.out.WriteByte('\n') }
+
+func (t *terminal) heading(text string) {
+	t.blank()
+	t.text("", bold, text)
+}
+
+func (t *terminal) flush(w io.Writer) error {
+	_, err := io.WriteString(w, t.out.String())
+	return err
+}
+
+// wrap breaks text between words, and so never inside an id.
+func wrap(text string, width int) []string {
+	var lines []string
+	for _, word := range strings.Fields(text) {
+		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last])+1+utf8.RuneCountInString(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+// brief cuts long text short.
+func brief(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + "…"
+	}
+	return text
+}
+
+// fold splits off what goes beyond a limit, unless saying so would take as much room as showing it.
+func fold[T any](items []T, limit int) (shown, hidden []T) {
+	if len(items) <= limit+1 {
+		return items, nil
+	}
+	return items[:limit], items[limit:]
+}

@@ -1,0 +1,181 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"stackdiag/diagnose/report"
+)
+
+// How much of a large report fits one screen. The other formats hold all of it.
+const (
+	resourcesShown = 6
+	alikeShown     = 2
+	holdersShown   = 3
+	evidenceShown  = 2
+	sentenceLimit  = 500
+)
+
+// node is a line of the tree, with the lines that continue it and the nodes that hang from it.
+type node struct {
+	phrase
+	more     []phrase
+	children []node
+}
+
+func (t *terminal) tree(first, rest string, n node) {
+	t.write(first, rest, n.phrase)
+	for _, p := range n.more {
+		t.write(rest, rest+"  ", p)
+	}
+	for i, child := range n.children {
+		if i < len(n.children)-1 {
+			t.tree(rest+"├─ ", rest+"│  ", child)
+		} else {
+			t.tree(rest+"└─ ", rest+"   ", child)
+		}
+	}
+}
+
+func subjectNode(r *report.Report) node {
+	root := node{phrase: phrase{text: Title(r.Subject)}}
+	shown, hidden := fold(ByResource(r.Findings), resourcesShown)
+	for _, held := range shown {
+		if held.Resource.ID == r.Subject.ID && held.Resource.Type == r.Subject.Type {
+			root.children = append(root.children, findingNodes(held.Findings)...)
+			continue
+		}
+		root.children = append(root.children, node{phrase: refPhrase("", held.Resource), children: findingNodes(held.Findings)})
+	}
+	var rest []report.Finding
+	for _, held := range hidden {
+		rest = append(rest, held.Findings...)
+	}
+	for _, alike := range byCode(rest) {
+		root.children = append(root.children, foldedNode(alike, func(f report.Finding) report.Ref { return f.Resource }))
+	}
+	return root
+}
+
+func findingNodes(findings []report.Finding) []node {
+	var nodes []node
+	for _, alike := range byCode(findings) {
+		shown, hidden := fold(alike, alikeShown)
+		for _, f := range shown {
+			nodes = append(nodes, findingNode(f))
+		}
+		if len(hidden) > 0 {
+			nodes = append(nodes, foldedNode(hidden, culprit))
+		}
+	}
+	return nodes
+}
+
+func findingNode(f report.Finding) node {
+	n := node{phrase: severityPhrase(f.Severity, brief(f.Message, sentenceLimit))}
+	if f.Severity != report.Note {
+		shown, _ := fold(f.Evidence, evidenceShown)
+		for _, sentence := range shown {
+			n.more = append(n.more, phrase{text: "· " + brief(sentence, sentenceLimit), style: faint})
+		}
+	}
+	if !f.Until.IsZero() {
+		n.more = append(n.more, phrase{text: "· AWS should let go by " + When(f.Until) + "."})
+	}
+	if f.Owner != nil {
+		n.children = []node{ownerNode(*f.Owner)}
+	}
+	if len(f.Holders) > 0 {
+		holders := holdersNode(f.Holders)
+		holders.children = n.children
+		n.children = []node{holders}
+	}
+	return n
+}
+
+func holdersNode(holders []report.Ref) node {
+	if len(holders) > holdersShown {
+		return node{phrase: phrase{lead: "held by " + Tally(holders) + ":", text: some(holders, Name)}}
+	}
+	n := node{phrase: refPhrase("held by", holders[0])}
+	for _, holder := range holders[1:] {
+		n.more = append(n.more, refPhrase("and by", holder))
+	}
+	return n
+}
+
+func ownerNode(owner report.Owner) node {
+	n := node{phrase: refPhrase("owner:", owner.Ref)}
+	n.leadStyle = bold
+	if !owner.Confirmed {
+		n.text += " (inferred)"
+	}
+	if len(owner.Related) > 0 {
+		n.more = []phrase{{text: "with " + some(owner.Related, Label)}}
+	}
+	return n
+}
+
+// foldedNode stands for findings that share a code and a severity.
+func foldedNode(alike []report.Finding, about func(report.Finding) report.Ref) node {
+	var refs []report.Ref
+	seen := map[string]bool{}
+	for _, f := range alike {
+		if ref := about(f); !seen[Name(ref)] {
+			seen[Name(ref)] = true
+			refs = append(refs, ref)
+		}
+	}
+	return node{phrase: severityPhrase(alike[0].Severity,
+		fmt.Sprintf("%d more of %s: %s. Markdown and JSON list them all.", len(alike), alike[0].Code, some(refs, Name)))}
+}
+
+func culprit(f report.Finding) report.Ref {
+	switch {
+	case f.Owner != nil:
+		return f.Owner.Ref
+	case len(f.Holders) > 0:
+		return f.Holders[0]
+	default:
+		return f.Resource
+	}
+}
+
+func byCode(findings []report.Finding) [][]report.Finding {
+	var groups [][]report.Finding
+	for _, f := range findings {
+		i := slices.IndexFunc(groups, func(g []report.Finding) bool { return g[0].Code == f.Code && g[0].Severity == f.Severity })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], f)
+	}
+	return groups
+}
+
+func refPhrase(role string, ref report.Ref) phrase {
+	p := phrase{lead: role + " " + Kind(ref.Type) + " " + Name(ref)}
+	if aside := Aside(ref); aside != "" {
+		p.text = "(" + brief(aside, sentenceLimit) + ")"
+	}
+	return p
+}
+
+func severityPhrase(severity report.Severity, text string) phrase {
+	styles := map[report.Severity]style{report.Blocker: red, report.Warning: yellow}
+	return phrase{lead: string(severity) + ":", leadStyle: styles[severity], text: text}
+}
+
+// some names the first few items, and counts the rest.
+func some[T any](items []T, name func(T) string) string {
+	shown, hidden := fold(items, holdersShown)
+	names := make([]string, len(shown))
+	for i, item := range shown {
+		names[i] = name(item)
+	}
+	if len(hidden) > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(hidden))
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,287 @@
+package render
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/report"
+)
+
+// The functions of this file word a report the same way for every format. They escape nothing.
+
+var kinds = map[string]string{
+	"AWS::EC2::SecurityGroupIngress":            "ingress rule",
+	"AWS::EC2::SecurityGroupEgress":             "egress rule",
+	"AWS::EC2::EIP":                             "Elastic IP",
+	"AWS::EC2::NatGateway":                      "NAT gateway",
+	"AWS::EKS::Cluster":                         "EKS cluster",
+	"AWS::EKS::Addon":                           "add-on",
+	"AWS::Lambda::Function":                     "Lambda function",
+	"AWS::Lambda::Version":                      "Lambda version",
+	"AWS::RDS::DBInstance":                      "database",
+	"AWS::RDS::DBCluster":                       "database cluster",
+	"AWS::CloudFormation::Stack":                "stack",
+	"AWS::ElasticLoadBalancing::LoadBalancer":   "classic load balancer",
+	"AWS::ElasticLoadBalancingV2::LoadBalancer": "load balancer",
+}
+
+var typeWord = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
+var acronymThenWord = regexp.MustCompile(`([A-Z]+)([A-Z][a-z])`)
+
+// Kind is a resource type in words: "security group" for AWS::EC2::SecurityGroup.
+func Kind(resourceType string) string {
+	if kind, known := kinds[resourceType]; known {
+		return kind
+	}
+	parts := strings.Split(resourceType, "::")
+	switch {
+	case resourceType == "":
+		return "resource"
+	case parts[0] == "Custom":
+		return "custom resource"
+	case parts[0] != "AWS":
+		return parts[len(parts)-1]
+	}
+	words := typeWord.FindAllString(acronymThenWord.ReplaceAllString(parts[len(parts)-1], "$1 $2"), -1)
+	for i, word := range words {
+		if word != strings.ToUpper(word) {
+			words[i] = strings.ToLower(word)
+		}
+	}
+	// Outside these services a bare "cluster" or "domain" would say too little.
+	if len(parts) == 3 && !slices.Contains([]string{"EC2", "CloudFormation", "AutoScaling", "EKS"}, parts[1]) {
+		words = slices.Insert(words, 0, parts[1])
+	}
+	return strings.Join(words, " ")
+}
+
+// Count is "1 subnet" or "3 subnets".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	case len(noun) > 1 && strings.HasSuffix(noun, "y") && !strings.ContainsAny(noun[len(noun)-2:len(noun)-1], "aeiou"):
+		noun = noun[:len(noun)-1] + "ies"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Name is the shortest thing that identifies a resource: its id, or its name if the id is an ARN.
+func Name(ref report.Ref) string {
+	switch {
+	case ref.Name != "" && (ref.ID == "" || strings.HasPrefix(ref.ID, "arn:")):
+		return ref.Name
+	case ref.ID == "":
+		return ref.LogicalID
+	default:
+		return ref.ID
+	}
+}
+
+// Aside is what else is known about a resource, beside its kind and Name.
+func Aside(ref report.Ref) string {
+	var parts []string
+	for _, part := range []string{ref.LogicalID, ref.Name, ref.CDKPath} {
+		if part != "" && part != Name(ref) && !slices.Contains(parts, part) {
+			parts = append(parts, part)
+		}
+	}
+	if ref.Stack != "" {
+		parts = append(parts, "in stack "+ref.Stack)
+	}
+	if ref.Detail != "" {
+		parts = append(parts, ref.Detail)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Label is a resource's kind, Name and Aside.
+func Label(ref report.Ref) string {
+	label := strings.TrimSpace(Kind(ref.Type) + " " + Name(ref))
+	if aside := Aside(ref); aside != "" {
+		label += " (" + aside + ")"
+	}
+	return label
+}
+
+// Tally counts resources: "200 network interfaces", or "3 resources" if they are of several kinds.
+func Tally(refs []report.Ref) string {
+	if len(refs) == 0 || slices.ContainsFunc(refs, func(ref report.Ref) bool { return ref.Type != refs[0].Type }) {
+		return Count(len(refs), "resource")
+	}
+	return Count(len(refs), Kind(refs[0].Type))
+}
+
+// SubjectRef is the subject as a resource.
+func SubjectRef(s report.Subject) report.Ref { return report.Ref{Type: s.Type, ID: s.ID, Name: s.Name} }
+
+// Title is the subject's kind and name.
+func Title(s report.Subject) string {
+	return strings.TrimSpace(Kind(s.Type) + " " + Name(SubjectRef(s)))
+}
+
+// Where lists as much as the subject has of an account, a region and a cluster.
+func Where(s report.Subject) []string {
+	var where []string
+	if s.Account != "" {
+		where = append(where, "account "+s.Account)
+	}
+	if s.Region != "" {
+		where = append(where, s.Region)
+	}
+	if s.Cluster != "" && s.Cluster != s.Name {
+		where = append(where, "cluster "+s.Cluster)
+	}
+	return where
+}
+
+// Condition is the subject's status and how long it has been in trouble, as of the report.
+func Condition(r *report.Report) string {
+	var parts []string
+	if r.Subject.Status != "" {
+		parts = append(parts, r.Subject.Status)
+	}
+	switch {
+	case r.Preflight:
+		parts = append(parts, "preflight: nothing has failed yet")
+	case r.Since.IsZero() || r.Verdict == report.Clear:
+	case r.Verdict == report.Waiting:
+		parts = append(parts, "waiting for "+Age(r.AsOf.Sub(r.Since)))
+	default:
+		parts = append(parts, "stuck for "+Age(r.AsOf.Sub(r.Since)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Headline says what the verdict means, in a sentence.
+func Headline(r *report.Report) string {
+	switch r.Verdict {
+	case report.Clear:
+		if r.Preflight || len(r.Findings) > 0 || len(r.Gaps) > 0 {
+			return "No known blocker."
+		}
+		return "Nothing is wrong."
+	case report.Blocked:
+		blockers := 0
+		for _, f := range r.Findings {
+			if f.Severity == report.Blocker {
+				blockers++
+			}
+		}
+		if r.Preflight {
+			return Count(blockers, "blocker") + " would be in the way."
+		}
+		return Count(blockers, "blocker") + " in the way."
+	case report.Waiting:
+		if r.Until.IsZero() {
+			return "AWS is still working, within its usual time."
+		}
+		return "AWS is still working, which is usual until " + When(r.Until) + "."
+	case report.Retry:
+		return "What caused the failure has gone, so try again."
+	case report.Inconclusive:
+		return "No blocker was found, but not everything could be checked."
+	default:
+		return "It failed, and no rule knows why."
+	}
+}
+
+// Age is a duration in its two largest units.
+func Age(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < day:
+		return strings.TrimSuffix(fmt.Sprintf("%dh %dm", d/time.Hour, d%time.Hour/time.Minute), " 0m")
+	default:
+		return strings.TrimSuffix(fmt.Sprintf("%dd %dh", d/day, d%day/time.Hour), " 0h")
+	}
+}
+
+// When is a time in UTC, to the minute.
+func When(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// GapReason says why a read failed.
+func GapReason(gap report.Gap) string {
+	switch gap.Reason {
+	case fact.NotRecorded:
+		return "not recorded in the snapshot"
+	case fact.Disabled:
+		return "disabled in the config"
+	default:
+		return strings.ReplaceAll(string(gap.Reason), "_", " ")
+	}
+}
+
+// GapEffect says what a gap may hide.
+func GapEffect(gap report.Gap) string {
+	if gap.Decisive {
+		return "It could hide a blocker."
+	}
+	return "It hides only detail, such as a name or an owner."
+}
+
+// RiskMeaning explains a risk.
+func RiskMeaning(risk report.Risk) string {
+	switch risk {
+	case report.RiskTraffic:
+		return "It can cut traffic."
+	case report.RiskData:
+		return "It can lose data."
+	default:
+		return "No traffic or data is known to depend on it."
+	}
+}
+
+// UndoNote is the step's note on undoing it. A step with commands never stays silent about having no undo.
+func UndoNote(step report.Step) string {
+	if step.UndoNote == "" && len(step.Undo) == 0 && len(step.Commands) > 0 {
+		return "None."
+	}
+	return step.UndoNote
+}
+
+// Held is a resource with the findings about it.
+type Held struct {
+	Resource report.Ref
+	Findings []report.Finding
+}
+
+// ByResource groups findings by their resource, in the order in which the resources first appear.
+func ByResource(findings []report.Finding) []Held {
+	var groups []Held
+	places := map[[3]string]int{}
+	for _, f := range findings {
+		key := [3]string{f.Resource.Type, f.Resource.ID, Name(f.Resource)}
+		if _, seen := places[key]; !seen {
+			places[key] = len(groups)
+			groups = append(groups, Held{Resource: f.Resource})
+		}
+		groups[places[key]].Findings = append(groups[places[key]].Findings, f)
+	}
+	return groups
+}
+
+// Codes lists the runbooks of a report, the leading one first.
+func Codes(r *report.Report) []report.Code {
+	var codes []report.Code
+	if r.Verdict != report.Clear {
+		codes = append(codes, r.Lead())
+	}
+	for _, f := range r.Findings {
+		if !slices.Contains(codes, f.Code) {
+			codes = append(codes, f.Code)
+		}
+	}
+	return codes
+}
