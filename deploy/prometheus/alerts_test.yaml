@@ -1,0 +1,807 @@
+# Run with: promtool test rules alerts_test.yaml
+#
+# The clock starts at 0 with one sample a minute, so a problem whose value is -86400 began a day earlier.
+# "count(... == 91) / count(...)" is 1 only if every alert that appeared fired at all 91 evaluations: none resolved or was replaced.
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: A dead stack is a ticket, raised when it is ten minutes old
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: 0x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CloudFormationStackDeleteFailed}
+      - eval_time: 10m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: &target {job: stackdiag, aws_account: prod, aws_account_id: "111122223333", aws_region: eu-west-1, team: platform}, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 10m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+
+  - name: A failed rollback is urgent, and raised at once
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="rollback_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: 0x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: CloudFormationStackRollbackFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: rollback_failed, severity: critical}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to roll back and accepts no deploy.
+              description: Hint of held.
+              code: held
+              age: 1m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-rollback-failed
+
+  - name: operation_failed is a ticket
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="operation_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: 0x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CloudFormationStackOperationFailed}
+      - eval_time: 10m
+        alertname: CloudFormationStackOperationFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: operation_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 stopped halfway through a create or update.
+              description: Hint of held.
+              code: held
+              age: 10m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-operation-failed
+
+  - name: operation_overdue is a ticket
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="operation_overdue", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: 0x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: CloudFormationStackOperationOverdue
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: operation_overdue, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 has been in progress for too long.
+              description: Hint of held.
+              code: held
+              age: 1m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-operation-overdue
+
+  - name: delete_cancelled is a ticket
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_cancelled", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: 0x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CloudFormationStackDeleteCancelled}
+      - eval_time: 10m
+        alertname: CloudFormationStackDeleteCancelled
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_cancelled, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 still exists after a cancelled delete.
+              description: Hint of held.
+              code: held
+              age: 10m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-cancelled
+
+  - name: orphaned is a ticket
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="orphaned", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: 0x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CloudFormationStackResourceOrphaned}
+      - eval_time: 10m
+        alertname: CloudFormationStackResourceOrphaned
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: orphaned, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 left a resource behind.
+              description: Hint of held.
+              code: held
+              age: 10m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-orphaned
+
+  - name: preflight_blocked is a ticket
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="preflight_blocked", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: 0x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CloudFormationStackDeleteWouldFail}
+      - eval_time: 10m
+        alertname: CloudFormationStackDeleteWouldFail
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: preflight_blocked, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 is healthy, but deleting it would fail.
+              description: Hint of held.
+              code: held
+              age: 10m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-preflight-blocked
+
+  - name: create_rolled_back raises nothing
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="create_rolled_back", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x60
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    promql_expr_test:
+      - expr: count(ALERTS)
+        eval_time: 60m
+        exp_samples: []
+
+  - name: A failure that is cured in its first minutes never fires
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: 0x7 stale
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[1h]))
+        eval_time: 60m
+        exp_samples: []
+
+  - name: The first notification waits for the cause
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="undiagnosed", hint="Hint of undiagnosed.", runbook_url="http://sd/runbooks/undiagnosed", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x7 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x8 -86400x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - {eval_time: 1m, alertname: CloudFormationStackDeleteFailed}
+      - {eval_time: 7m, alertname: CloudFormationStackDeleteFailed}
+      - eval_time: 8m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 1d 0h 8m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+
+  - name: When tracing takes over ten minutes it fires without a cause, and gains one later
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="undiagnosed", hint="Hint of undiagnosed.", runbook_url="http://sd/runbooks/undiagnosed", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x19 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x20 -86400x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CloudFormationStackDeleteFailed}
+      - eval_time: 10m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of undiagnosed.
+              code: undiagnosed
+              age: 1d 0h 10m 0s
+              runbook_url: http://sd/runbooks/undiagnosed
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+      - eval_time: 20m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 1d 0h 20m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+
+  - name: A problem that comes back waits for its own cause
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x5 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="undiagnosed", hint="Hint of undiagnosed.", runbook_url="http://sd/runbooks/undiagnosed", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x30 1740x4 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="other", hint="Hint of other.", runbook_url="http://sd/runbooks/other", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x35 1740x20
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - {eval_time: 29m, alertname: CloudFormationStackDeleteFailed}
+      - {eval_time: 34m, alertname: CloudFormationStackDeleteFailed}
+      - {eval_time: 38m, alertname: CloudFormationStackDeleteFailed}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="CloudFormationStackDeleteFailed"})
+        eval_time: 39m
+        exp_samples: [{value: 1}]
+
+  - name: It survives a retried delete, during which the verdict is waiting
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x19 stale _x24 -86400x45
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="waiting", hint="Hint of waiting.", runbook_url="http://sd/runbooks/waiting", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x20 -86400x24 stale
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of waiting.
+              code: waiting
+              age: 1d 0h 30m 0s
+              runbook_url: http://sd/runbooks/waiting
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+      - eval_time: 46m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 1d 0h 46m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]) == 91) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]))
+        eval_time: 90m
+        exp_samples: [{value: 1}]
+
+  - name: It survives a change of cause, and shows the new one
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x19 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="other", hint="Hint of other.", runbook_url="http://sd/runbooks/other", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x20 -86400x70
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - eval_time: 19m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 1d 0h 19m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+      - eval_time: 20m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of other.
+              code: other
+              age: 1d 0h 20m 0s
+              runbook_url: http://sd/runbooks/other
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]) == 91) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]))
+        eval_time: 90m
+        exp_samples: [{value: 1}]
+
+  - name: It survives 30 minutes of blindness
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x90
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x9 540x29 2400+60x50
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]) == 91) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]))
+        eval_time: 90m
+        exp_samples: [{value: 1}]
+
+  - name: It survives 30 minutes of downtime and a new pod that takes eight minutes to trace it
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x9 stale
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x9 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="undiagnosed", hint="Hint of undiagnosed.", runbook_url="http://sd/runbooks/undiagnosed", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x40 2340x7 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x48 -86400x50
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: _x40 2400+60x60
+    alert_rule_test:
+      - eval_time: 45m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 1d 0h 45m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]) == 91) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]))
+        eval_time: 90m
+        exp_samples: [{value: 1}]
+
+  - name: It survives a restart after which tracing takes half an hour
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x9 stale
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="undiagnosed", hint="Hint of undiagnosed.", runbook_url="http://sd/runbooks/undiagnosed", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x10 540x29 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="other", hint="Hint of other.", runbook_url="http://sd/runbooks/other", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: _x40 -86400x50
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]) == 91) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]))
+        eval_time: 90m
+        exp_samples: [{value: 1}]
+
+  - name: It survives a restart while AWS is unreachable for 30 minutes
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x9 stale _x29 -86400x50
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x9 0x29 2400+60x50
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]) == 91) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]))
+        eval_time: 90m
+        exp_samples: [{value: 1}]
+
+  - name: A preflight alert survives downtime, although its series returns only after a trace
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="preflight_blocked", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x9 stale _x38 -86400x50
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x9 stale _x29 2400+60x50
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteWouldFail"}[90m30s]) == 91) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteWouldFail"}[90m30s]))
+        eval_time: 90m
+        exp_samples: [{value: 1}]
+
+  - name: Good polls of another region do not resolve it
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x9 stale
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x9 0x60
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="us-east-1", team="platform"}'
+        values: 0+60x120
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[60m30s]) == 61) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[60m30s]))
+        eval_time: 60m
+        exp_samples: [{value: 1}]
+
+  - name: It is held for an hour of downtime, and no longer
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x9 stale
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x9 stale
+    alert_rule_test:
+      - eval_time: 68m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 1d 1h 8m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+      - {eval_time: 70m, alertname: CloudFormationStackDeleteFailed}
+
+  - name: A cured stack resolves within 15 minutes, and later downtime does not bring it back
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x9 stale
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0x1 120x1 240x1 360x1 480x1 600x1 720x1 840x1 960x1 1080x1 1200x1 1320x1 1440x1 stale
+    alert_rule_test:
+      - eval_time: 9m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 1d 0h 9m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+      - {eval_time: 24m, alertname: CloudFormationStackDeleteFailed}
+      - {eval_time: 30m, alertname: CloudFormationStackDeleteFailed}
+      - {eval_time: 45m, alertname: CloudFormationStackDeleteFailed}
+      - {eval_time: 65m, alertname: CloudFormationStackDeleteFailed}
+
+  - name: Two replicas give one alert, though they disagree on the cause and one dies
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x29 stale
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x29 stale
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="other", hint="Hint of other.", runbook_url="http://sd/runbooks/other", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x90
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - eval_time: 31m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of other.
+              code: other
+              age: 1d 0h 31m 0s
+              runbook_url: http://sd/runbooks/other
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="CloudFormationStackDeleteFailed"})
+        eval_time: 20m
+        exp_samples: [{value: 1}]
+      - expr: count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]) == 91) / count(count_over_time(ALERTS{alertname="CloudFormationStackDeleteFailed"}[90m30s]))
+        eval_time: 90m
+        exp_samples: [{value: 1}]
+
+  - name: A replica that knows the cause wins over one that does not
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="undiagnosed", hint="Hint of undiagnosed.", runbook_url="http://sd/runbooks/undiagnosed", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x30
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+      - series: 'stackdiag_stack_problem_start_timestamp_seconds{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", stack="app", problem="delete_failed", code="held", hint="Hint of held.", runbook_url="http://sd/runbooks/held", report_url="http://sd/stacks/111122223333/eu-west-1/app"}'
+        values: -86400x30
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x120
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: CloudFormationStackDeleteFailed
+        exp_alerts:
+          - exp_labels: {<<: *target, stack: app, problem: delete_failed, severity: warning}
+            exp_annotations:
+              summary: Stack app in prod eu-west-1 failed to delete.
+              description: Hint of held.
+              code: held
+              age: 1d 0h 20m 0s
+              runbook_url: http://sd/runbooks/held
+              report_url: http://sd/stacks/111122223333/eu-west-1/app
+              guide_url: http://sd/runbooks/alert-delete-failed
+
+  - name: Blind
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_poll_success{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 1x9 0x20 1x10
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 23m, alertname: StackdiagBlind}
+      - eval_time: 25m
+        alertname: StackdiagBlind
+        exp_alerts:
+          - exp_labels: {<<: *target, severity: warning}
+            exp_annotations:
+              summary: stackdiag cannot list the stacks of prod eu-west-1.
+              description: "No replica can list the stacks of this account and region, so new failures there go unseen."
+              runbook_url: http://sd/runbooks/alert-blind
+      - {eval_time: 32m, alertname: StackdiagBlind}
+
+  - name: One seeing replica is enough
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_poll_success{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0x60
+      - series: 'stackdiag_poll_success{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 1x60
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+      - series: 'stackdiag_info{job="stackdiag", instance="b", external_url="http://b"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 60m, alertname: StackdiagBlind}
+
+  - name: Two blind replicas with their own addresses give one alert
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_poll_success{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0x60
+      - series: 'stackdiag_poll_success{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0x60
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+      - series: 'stackdiag_info{job="stackdiag", instance="b", external_url="http://b"}'
+        values: 1x120
+    promql_expr_test:
+      - expr: count(ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{value: 1}]
+
+  - name: Polls have stopped
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_poll_success{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 1x60
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0+60x10 600x50
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 44m, alertname: StackdiagPollStale}
+      - eval_time: 46m
+        alertname: StackdiagPollStale
+        exp_alerts:
+          - exp_labels: {<<: *target, severity: warning}
+            exp_annotations:
+              summary: stackdiag has stopped polling prod eu-west-1.
+              description: "The last poll succeeded, but no other has finished for a long time, so what you see is old."
+              runbook_url: http://sd/runbooks/alert-poll-stale
+
+  - name: A target that was never read is blind, not also stale
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_poll_success{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0x60
+      - series: 'stackdiag_poll_last_success_timestamp_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 0x60
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 60m, alertname: StackdiagPollStale}
+
+  - name: Traces are old
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_poll_success{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 1x60
+      - series: 'stackdiag_oldest_trace_age_seconds{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform"}'
+        values: 6600+60x60
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 25m, alertname: StackdiagTracesStale}
+      - eval_time: 26m
+        alertname: StackdiagTracesStale
+        exp_alerts:
+          - exp_labels: {<<: *target, severity: warning}
+            exp_annotations:
+              summary: stackdiag is behind with its diagnoses in prod eu-west-1.
+              description: "Some diagnoses are hours old, so the causes and plans that they show may no longer hold."
+              runbook_url: http://sd/runbooks/alert-traces-stale
+
+  - name: A denied action alerts once; a disabled, failed or briefly denied one does not
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_gaps{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", action="ec2:DescribeInstances", reason="denied"}'
+        values: 3x60
+      - series: 'stackdiag_gaps{job="stackdiag", instance="b", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", action="ec2:DescribeInstances", reason="denied"}'
+        values: 2x60
+      - series: 'stackdiag_gaps{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", action="cloudformation:GetTemplate", reason="disabled"}'
+        values: 1x60
+      - series: 'stackdiag_gaps{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", action="ec2:DescribeVpcs", reason="failed"}'
+        values: 1x60
+      - series: 'stackdiag_gaps{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", action="iam:GetRole", reason="denied"}'
+        values: 1x2 stale
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 19m, alertname: StackdiagPermissionMissing}
+      - eval_time: 20m
+        alertname: StackdiagPermissionMissing
+        exp_alerts:
+          - exp_labels: {<<: *target, action: "ec2:DescribeInstances", severity: warning}
+            exp_annotations:
+              summary: stackdiag is denied ec2:DescribeInstances in prod eu-west-1.
+              description: "AWS denies a read that a diagnosis needs: grant the action, or list it under disabled_actions."
+              runbook_url: http://sd/runbooks/alert-permission-missing
+
+  - name: A fifth of the requests is throttled
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_aws_requests_total{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", operation="DescribeStacks"}'
+        values: 0+100x60
+      - series: 'stackdiag_aws_request_failures_total{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", operation="DescribeStacks", reason="throttled"}'
+        values: 0+20x60
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 20m, alertname: StackdiagThrottled}
+      - eval_time: 22m
+        alertname: StackdiagThrottled
+        exp_alerts:
+          - exp_labels: {<<: *target, severity: warning}
+            exp_annotations:
+              summary: AWS is throttling stackdiag in prod eu-west-1.
+              description: "AWS throttles many of the calls in this account and region, and deploys share the same limits."
+              runbook_url: http://sd/runbooks/alert-throttled
+
+  - name: A little throttling, or another failure, is no throttling alert
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_aws_requests_total{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", operation="DescribeStacks"}'
+        values: 0+100x60
+      - series: 'stackdiag_aws_request_failures_total{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", operation="DescribeStacks", reason="throttled"}'
+        values: 0+5x60
+      - series: 'stackdiag_aws_request_failures_total{job="stackdiag", instance="a", aws_account="prod", aws_account_id="111122223333", aws_region="eu-west-1", team="platform", operation="DescribeStacks", reason="denied"}'
+        values: 0+50x60
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 60m, alertname: StackdiagThrottled}
+
+  - name: One replica rejects its configuration
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_config_last_reload_successful{job="stackdiag", instance="a"}'
+        values: 1x4 0x30
+      - series: 'stackdiag_config_last_reload_successful{job="stackdiag", instance="b"}'
+        values: 1x35
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+    alert_rule_test:
+      - {eval_time: 14m, alertname: StackdiagConfigRejected}
+      - eval_time: 15m
+        alertname: StackdiagConfigRejected
+        exp_alerts:
+          - exp_labels: {job: stackdiag, severity: warning}
+            exp_annotations:
+              summary: stackdiag rejected its new configuration.
+              description: "The daemon still runs on its previous configuration, and would not start again with the file as it is."
+              runbook_url: http://sd/runbooks/alert-config-rejected
+
+  - name: A dead daemon carries its steps inline
+    interval: 1m
+    input_series:
+      - series: 'up{job="stackdiag", instance="a"}'
+        values: 1x4 0x30
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x4 stale
+    alert_rule_test:
+      - {eval_time: 14m, alertname: StackdiagDown}
+      - eval_time: 15m
+        alertname: StackdiagDown
+        exp_alerts:
+          - exp_labels: {job: stackdiag, severity: warning}
+            exp_annotations:
+              summary: stackdiag is down.
+              description: &steps |-
+                Prometheus cannot scrape any replica of stackdiag, so stuck stacks go unseen.
+                1. Read the scrape error on the Targets page of Prometheus. A 401 or a TLS error means that the scrape settings and the web configuration disagree.
+                2. See whether it runs: `kubectl get pods -A -l app.kubernetes.io/name=stackdiag` or `systemctl status stackdiag`.
+                3. Read why it stopped: `kubectl logs --previous -n NAMESPACE POD` or `journalctl -u stackdiag`.
+                4. Check its configuration: `stackdiag serve --config.check --config.file FILE`.
+                5. Until it is back, run `stackdiag scan` by hand.
+
+  - name: A daemon that never came up is down
+    interval: 1m
+    input_series:
+      - series: 'up{job="stackdiag", instance="a"}'
+        values: 0x30
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: StackdiagDown
+        exp_alerts:
+          - exp_labels: {job: stackdiag, severity: warning}
+            exp_annotations:
+              summary: stackdiag is down.
+              description: *steps
+
+  - name: One of two releases vanishes from service discovery
+    interval: 1m
+    input_series:
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+      - series: 'stackdiag_info{job="sandbox", instance="a", external_url="http://sd"}'
+        values: 1x4 stale
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: StackdiagDown
+        exp_alerts:
+          - exp_labels: {job: sandbox, severity: warning}
+            exp_annotations:
+              summary: stackdiag is down.
+              description: *steps
+
+  - name: Nothing scrapes a daemon at all
+    interval: 1m
+    input_series:
+      - series: 'up{job="node", instance="a"}'
+        values: 1x30
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: StackdiagDown
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: stackdiag is down.
+              description: *steps
+
+  - name: One live replica is enough
+    interval: 1m
+    input_series:
+      - series: 'up{job="stackdiag", instance="a"}'
+        values: 1x30
+      - series: 'stackdiag_info{job="stackdiag", instance="a", external_url="http://sd"}'
+        values: 1x120
+      - series: 'up{job="stackdiag", instance="b"}'
+        values: 1x4 0x30
+      - series: 'stackdiag_info{job="stackdiag", instance="b", external_url="http://b"}'
+        values: 1x4 stale
+    alert_rule_test:
+      - {eval_time: 30m, alertname: StackdiagDown}

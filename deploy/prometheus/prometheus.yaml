@@ -1,0 +1,22 @@
+# A whole configuration for one host. Merge its parts into yours.
+global:
+  scrape_interval: 30s
+  evaluation_interval: 30s
+
+rule_files: [alerts.yaml]
+
+alerting:
+  alertmanagers:
+    - static_configs:
+        - targets: ["127.0.0.1:9093"]
+
+scrape_configs:
+  # With "stackdiag" in the job's name, StackdiagDown also notices a daemon that never came up.
+  - job_name: stackdiag
+    # If --web.external-url has a path, put it before /metrics.
+    metrics_path: /metrics
+    # With --web.config.file:
+    # scheme: https
+    # basic_auth: {username: prometheus, password_file: /etc/prometheus/stackdiag-password}
+    static_configs:
+      - targets: ["127.0.0.1:9793"] # List every replica under the one job.

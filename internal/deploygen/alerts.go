@@ -1,0 +1,170 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+)
+
+// An alert is the one source of a Prometheus rule, a Grafana rule and a row of the manual.
+type alert struct {
+	name     string
+	severity severity
+	runbook  string
+	when     string // for the manual
+	expr     string
+	pending  string // the rule's "for"
+	// details are labels of expr that reach the annotations but stay out of the alert's identity.
+	details []string
+	// annotations are Go templates in Prometheus's dialect.
+	annotations map[string]string
+}
+
+type severity string
+
+const (
+	ticket severity = "warning"
+	urgent severity = "critical"
+)
+
+// grace leaves time for whoever is already at work on a stack. It must not exceed the ten minutes for which a
+// problem may stay undiagnosed, because an undiagnosed problem alerts whatever its age.
+const grace = 10 * time.Minute
+
+func problemAlerts() []alert {
+	return []alert{
+		problemAlert("DeleteFailed", "delete_failed", ticket, grace, "failed to delete"),
+		problemAlert("RollbackFailed", "rollback_failed", urgent, 0, "failed to roll back and accepts no deploy"),
+		problemAlert("OperationFailed", "operation_failed", ticket, grace, "stopped halfway through a create or update"),
+		problemAlert("OperationOverdue", "operation_overdue", ticket, 0, "has been in progress for too long"),
+		problemAlert("DeleteCancelled", "delete_cancelled", ticket, grace, "still exists after a cancelled delete"),
+		problemAlert("ResourceOrphaned", "orphaned", ticket, grace, "left a resource behind"),
+		problemAlert("DeleteWouldFail", "preflight_blocked", ticket, grace, "is healthy, but deleting it would fail"),
+	}
+}
+
+const target = "{{ $labels.aws_account }} {{ $labels.aws_region }}"
+
+func problemAlert(name, problem string, level severity, minimumAge time.Duration, what string) alert {
+	runbook := "alert-" + strings.ReplaceAll(problem, "_", "-")
+	when := fmt.Sprintf("A stack %s (`%s`)", what, problem)
+	if minimumAge > 0 {
+		when += fmt.Sprintf(", from an age of %.0f minutes", minimumAge.Minutes())
+	}
+	return alert{
+		name: "CloudFormationStack" + name, severity: level, runbook: runbook, when: when,
+		expr:    problemExpr(problem, minimumAge),
+		details: causeLabels,
+		annotations: map[string]string{
+			"summary":     "Stack {{ $labels.stack }} in " + target + " " + what + ".",
+			"description": "{{ $labels.hint }}",
+			"code":        "{{ $labels.code }}",
+			"age":         "{{ $value | humanizeDuration }}",
+			"runbook_url": "{{ $labels.runbook_url }}",
+			"report_url":  "{{ $labels.report_url }}",
+			"guide_url":   `{{ $labels.report_url | reReplaceAll "/stacks/[0-9]+/[^/]+/[^/]+$" "" }}/runbooks/` + runbook,
+		},
+	}
+}
+
+// A healthCheck becomes an alert whose hint comes from its runbook and whose link points at the daemon.
+type healthCheck struct{ name, runbook, when, summary, expr, pending string }
+
+var healthChecks = []healthCheck{{
+	name: "Blind", runbook: "alert-blind", pending: "5m",
+	when:    "No replica has listed an account and region for 15 minutes, or for 5 after a first start",
+	summary: "stackdiag cannot list the stacks of " + target + ".",
+	expr:    `max without (@replica) (max_over_time(stackdiag_poll_success[10m])) == 0`,
+}, {
+	name: "PollStale", runbook: "alert-poll-stale", pending: "5m",
+	when:    "The last poll succeeded, but over 35 minutes ago",
+	summary: "stackdiag has stopped polling " + target + ".",
+	expr: `time() - max without (@replica) (stackdiag_poll_last_success_timestamp_seconds) > 30 * 60
+and max without (@replica) (stackdiag_poll_success) == 1`,
+}, {
+	name: "TracesStale", runbook: "alert-traces-stale", pending: "15m",
+	when:    "Polls succeed, but the oldest trace has been over two hours old for 15 minutes",
+	summary: "stackdiag is behind with its diagnoses in " + target + ".",
+	expr: `min without (@replica) (stackdiag_oldest_trace_age_seconds) > 2 * 3600
+and max without (@replica) (stackdiag_poll_success) == 1`,
+}, {
+	name: "PermissionMissing", runbook: "alert-permission-missing", pending: "20m",
+	when:    "Reports have had a gap for 20 minutes because an action is denied. Disabled actions do not count",
+	summary: "stackdiag is denied {{ $labels.action }} in " + target + ".",
+	expr:    `max without (@replica, reason) (max_over_time(stackdiag_gaps{reason="denied"}[15m])) > 0`,
+}, {
+	name: "Throttled", runbook: "alert-throttled", pending: "20m",
+	when:    "Over a tenth of the requests to an account and region have been throttled for 20 minutes",
+	summary: "AWS is throttling stackdiag in " + target + ".",
+	expr: `sum without (@replica, operation, reason) (rate(stackdiag_aws_request_failures_total{reason="throttled"}[15m]))
+/ sum without (@replica, operation) (rate(stackdiag_aws_requests_total[15m])) > 0.1`,
+}, {
+	name: "ConfigRejected", runbook: "alert-config-rejected", pending: "10m",
+	when:    "A replica has run on its old configuration for 10 minutes after a failed reload",
+	summary: "stackdiag rejected its new configuration.",
+	expr:    `min without (@replica) (stackdiag_config_last_reload_successful) == 0`,
+}}
+
+func allAlerts(root fs.FS) ([]alert, error) {
+	alerts := problemAlerts()
+	for _, check := range healthChecks {
+		page, err := readRunbook(root, check.runbook)
+		if err != nil {
+			return nil, err
+		}
+		alerts = append(alerts, alert{
+			name: "Stackdiag" + check.name, severity: ticket, runbook: check.runbook, when: check.when,
+			expr: withExternalURL(check.expr), pending: check.pending,
+			details: []string{"external_url"},
+			annotations: map[string]string{
+				"summary":     check.summary,
+				"description": page.hint,
+				"runbook_url": "{{ $labels.external_url }}/runbooks/" + check.runbook,
+			},
+		})
+	}
+	down, err := downAlert(root)
+	return append(alerts, down), err
+}
+
+// downAlert has no link, since the daemon that would serve it is dead. It carries its runbook's steps instead.
+func downAlert(root fs.FS) (alert, error) {
+	const runbook = "alert-down"
+	page, err := readRunbook(root, runbook)
+	return alert{
+		name: "StackdiagDown", severity: ticket, runbook: runbook,
+		when: "No replica of a job has been scraped for 10 minutes, or there is no such job",
+		expr: downExpr, pending: "10m",
+		annotations: map[string]string{"summary": "stackdiag is down.", "description": page.hint + "\n" + page.steps},
+	}, err
+}
+
+type runbook struct{ hint, steps string }
+
+func readRunbook(root fs.FS, name string) (runbook, error) {
+	content, err := fs.ReadFile(root, "diagnose/runbooks/alerts/"+name+".md")
+	if err != nil {
+		return runbook{}, err
+	}
+	sections := strings.Split(string(content), "\n\n## ")
+	_, hint, _ := strings.Cut(sections[0], "\n\n")
+	for _, section := range sections {
+		if steps, found := strings.CutPrefix(section, "Diagnosis\n\n"); found && hint != "" {
+			return runbook{hint, steps}, nil
+		}
+	}
+	return runbook{}, fmt.Errorf("runbook %s needs a hint under its title and a Diagnosis section", name)
+}
+
+func alertsPage(root fs.FS) ([]byte, error) {
+	alerts, err := allAlerts(root)
+	if err != nil {
+		return nil, err
+	}
+	rows := [][]string{{"Alert", "Severity", "Fires when"}}
+	for _, a := range alerts {
+		rows = append(rows, []string{fmt.Sprintf("[%s](../diagnose/runbooks/alerts/%s.md)", a.name, a.runbook), string(a.severity), a.when})
+	}
+	return withTable(root, "docs/alerts.md", rows)
+}

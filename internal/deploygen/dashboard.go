@@ -1,0 +1,141 @@
+package main
+
+import (
+	"io/fs"
+	"strings"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog"
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
+	"github.com/grafana/grafana-foundation-sdk/go/stat"
+	"github.com/grafana/grafana-foundation-sdk/go/table"
+	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
+)
+
+var datasource = common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasource}")}
+
+// The queries merge replicas before they count. Zero is shown only while a daemon reports, never for missing data.
+const (
+	problems = `group by (aws_account_id, aws_region, stack, problem) (@problem{@selected})`
+	orZero   = ` or 0 * group(stackdiag_poll_success{@selected})`
+)
+
+func dashboardJSON(fs.FS) ([]byte, error) {
+	board, err := dashboard.NewDashboardBuilder("stackdiag").
+		Uid("stackdiag").
+		Description("CloudFormation stacks that are stuck, why, and whether stackdiag can see them.").
+		Tags([]string{"aws", "cloudformation"}).
+		Time("now-24h", "now").Refresh("1m").Tooltip(dashboard.DashboardCursorSyncCrosshair).
+		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
+		WithVariable(variable("account", "Account", `label_values(stackdiag_poll_success, aws_account)`)).
+		WithVariable(variable("region", "Region", `label_values(stackdiag_poll_success{aws_account=~"$account"}, aws_region)`)).
+		WithRow(dashboard.NewRowBuilder("Stacks")).
+		WithPanel(figure("Stacks watched", `sum(max by (aws_account_id, aws_region, status) (stackdiag_stacks{@selected}))`).
+			ColorMode(common.BigValueColorModeNone)).
+		WithPanel(figure("Stacks with a problem", `count(group by (aws_account_id, aws_region, stack) (@problem{@selected}))`+orZero)).
+		WithPanel(figure("Failed rollbacks", `count(group by (aws_account_id, aws_region, stack) (@problem{@selected, problem="rollback_failed"}))`+orZero)).
+		WithPanel(figure("Regions not readable", `sum(1 - max by (aws_account_id, aws_region) (stackdiag_poll_success{@selected}))`)).
+		WithPanel(stuckStacks()).
+		WithPanel(graph("Problems", "short", "{{problem}}", `count by (problem) (`+problems+`)`)).
+		WithPanel(graph("Blockers by cause", "short", "{{code}}",
+			`sum by (code) (max by (aws_account_id, aws_region, code) (stackdiag_blockers{@selected}))`)).
+		WithRow(dashboard.NewRowBuilder("Collector health")).
+		WithPanel(graph("Time since the last good poll", "s", "{{aws_account}} {{aws_region}}",
+			`time() - max by (aws_account, aws_region) (stackdiag_poll_last_success_timestamp_seconds{@selected} > 0)`)).
+		WithPanel(graph("Failing polls", "short", "{{aws_account}} {{aws_region}}",
+			`1 - max by (aws_account, aws_region) (stackdiag_poll_success{@selected}) > 0`)).
+		WithPanel(graph("Slowest poll", "s", "{{aws_account}}", `max by (aws_account) (stackdiag_poll_duration_seconds{@selected})`)).
+		WithPanel(graph("Oldest trace", "s", "{{aws_account}}", `max by (aws_account) (stackdiag_oldest_trace_age_seconds{@selected})`)).
+		WithPanel(graph("AWS requests, all replicas", "reqps", "{{operation}}",
+			`sum by (operation) (rate(stackdiag_aws_requests_total{@selected}[$__rate_interval]))`)).
+		WithPanel(graph("Failed AWS requests, all replicas", "reqps", "{{operation}} {{reason}}",
+			`sum by (operation, reason) (rate(stackdiag_aws_request_failures_total{@selected}[$__rate_interval]))`)).
+		WithPanel(graph("Gaps by IAM action", "short", "{{action}} {{reason}}",
+			`sum by (action, reason) (max by (aws_account_id, aws_region, action, reason) (stackdiag_gaps{@selected}))`)).
+		WithPanel(graph("Replicas by version", "short", "{{version}}", `count by (version) (stackdiag_build_info)`)).
+		Build()
+	if err != nil {
+		return nil, err
+	}
+	for i, panel := range board.Panels {
+		if id := uint32(i + 1); panel.RowPanel != nil {
+			panel.RowPanel.Id = id
+		} else {
+			panel.Panel.Id = &id
+		}
+	}
+	return toJSON(board)
+}
+
+func variable(name, label, values string) *dashboard.QueryVariableBuilder {
+	return dashboard.NewQueryVariableBuilder(name).Label(label).Datasource(datasource).
+		Query(dashboard.StringOrMap{String: &values}).
+		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortAlphabeticalAsc).
+		Multi(true).IncludeAll(true).AllValue(".*").
+		Current(dashboard.VariableOption{
+			Text:  dashboard.StringOrArrayOfString{String: new("All")},
+			Value: dashboard.StringOrArrayOfString{String: new("$__all")},
+		})
+}
+
+func query(expr string) *prometheus.DataqueryBuilder {
+	expr = strings.ReplaceAll(expand(expr), "@selected", `aws_account=~"$account", aws_region=~"$region"`)
+	return prometheus.NewDataqueryBuilder().RefId("A").Expr(expr)
+}
+
+func figure(title, expr string) *stat.PanelBuilder {
+	return stat.NewPanelBuilder().Title(title).Span(6).Height(4).Datasource(datasource).WithTarget(query(expr).Instant()).
+		GraphMode(common.BigValueGraphModeNone).Orientation(common.VizOrientationAuto).
+		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})).
+		Thresholds(dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).
+			Steps([]dashboard.Threshold{{Color: "green"}, {Color: "red", Value: new(1.0)}}))
+}
+
+func graph(title, unit, legend, expr string) *timeseries.PanelBuilder {
+	return timeseries.NewPanelBuilder().Title(title).Span(12).Height(8).Unit(unit).Min(0).
+		Datasource(datasource).WithTarget(query(expr).Range().LegendFormat(legend)).
+		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending)).
+		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).
+			DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom))
+}
+
+// organize is the options of Grafana's transformation of that name.
+type organize struct {
+	Exclude map[string]bool   `json:"excludeByName"`
+	Index   map[string]int    `json:"indexByName"`
+	Rename  map[string]string `json:"renameByName"`
+}
+
+func stuckStacks() *table.PanelBuilder {
+	const expr = `topk by (aws_account, aws_region, stack) (1, time() - min by (aws_account, aws_region, stack, problem, @cause) (@problem{@selected}))`
+	columns := organize{map[string]bool{"Time": true}, map[string]int{}, map[string]string{}}
+	for i, column := range [][2]string{
+		{"stack", "Stack"}, {"aws_account", "Account"}, {"aws_region", "Region"}, {"problem", "Problem"},
+		{"Value", "Age"}, {"code", "Cause"}, {"hint", "Hint"},
+	} {
+		columns.Index[column[0]], columns.Rename[column[0]] = i, column[1]
+	}
+	return table.NewPanelBuilder().Title("Stuck stacks").Span(24).Height(12).Filterable(true).
+		Description("A stack's name opens its report, and its cause opens the runbook.").
+		Datasource(datasource).WithTarget(query(expr).Instant().Format(prometheus.PromQueryFormatTable)).
+		WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: columns}).
+		SortBy([]cog.Builder[common.TableSortByFieldState]{common.NewTableSortByFieldStateBuilder().DisplayName("Age").Desc(true)}).
+		Footer(common.NewTableFooterOptionsBuilder().Show(false).Reducer([]string{"count"})).
+		OverrideByName("Stack", link("Report", "report_url")).
+		OverrideByName("Cause", link("Runbook", "runbook_url")).
+		OverrideByName("Age", []dashboard.DynamicConfigValue{{Id: "unit", Value: "s"}}).
+		OverrideByName("Hint", []dashboard.DynamicConfigValue{{Id: "custom.minWidth", Value: 500}}).
+		// The links read these columns, so they are hidden rather than removed.
+		OverrideByRegexp(".*_url", []dashboard.DynamicConfigValue{{Id: "custom.hidden", Value: true}})
+}
+
+type dataLink struct {
+	Title       string `json:"title"`
+	URL         string `json:"url"`
+	TargetBlank bool   `json:"targetBlank"`
+}
+
+func link(title, column string) []dashboard.DynamicConfigValue {
+	return []dashboard.DynamicConfigValue{{Id: "links", Value: []dataLink{{title, "${__data.fields." + column + ":raw}", true}}}}
+}
