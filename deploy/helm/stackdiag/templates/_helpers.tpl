@@ -1,0 +1,45 @@
+{{/* Always contains "stackdiag": it becomes the scrape job's name, by which StackdiagDown knows a daemon that never came up. */}}
+{{- define "stackdiag.name" -}}
+{{- if contains "stackdiag" .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-stackdiag{{ end -}}
+{{- end }}
+
+{{- define "stackdiag.selector" -}}
+app.kubernetes.io/name: stackdiag
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "stackdiag.metadata" -}}
+name: {{ include "stackdiag.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "stackdiag.selector" . | nindent 2 }}
+  app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "stackdiag.serviceAccount" -}}
+{{ .Values.serviceAccount.name | default (include "stackdiag.name" .) }}
+{{- end }}
+
+{{- define "stackdiag.scheme" -}}
+{{- if and .Values.web.tls (not .Values.web.existingSecret) }}{{ fail "web.tls needs web.existingSecret, which holds the certificate and web-config.yaml" }}{{ end -}}
+{{ ternary "https" "http" .Values.web.tls }}
+{{- end }}
+
+{{- define "stackdiag.externalURL" -}}
+{{ .Values.externalURL | default (printf "%s://%s.%s.svc:%d" (include "stackdiag.scheme" .) (include "stackdiag.name" .) .Release.Namespace (int .Values.service.port)) }}
+{{- end }}
+
+{{/* The daemon serves its routes under the path of its external URL. */}}
+{{- define "stackdiag.prefix" -}}
+{{ (urlParse (include "stackdiag.externalURL" .)).path | trimSuffix "/" }}
+{{- end }}
+
+{{/* Basic auth and client certificates guard the health routes too, and a probe has no safe place for either. */}}
+{{- define "stackdiag.probe" -}}
+{{- if .root.Values.web.existingSecret -}}
+tcpSocket: {port: http}
+{{- else -}}
+httpGet: {port: http, path: {{ print (include "stackdiag.prefix" .root) .path | quote }}}
+{{- end }}
+timeoutSeconds: 5
+{{- end }}
