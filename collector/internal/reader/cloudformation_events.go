@@ -1,0 +1,71 @@
+package reader
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"stackdiag/diagnose/fact"
+)
+
+const (
+	maxEvents = 5000
+	// eventsAfterUpdate is how far back to look for what the clean-up of an earlier update left behind.
+	eventsAfterUpdate = 300
+)
+
+// readEvents pages back from the newest event. The API has no filter, and a stack's history has no limit.
+func readEvents(ctx context.Context, c *Clients, stack string) (events []fact.Event, err error) {
+	err = paged(func(token *string) (*string, error) {
+		out, err := c.cloudformation().DescribeStackEvents(ctx, &cloudformation.DescribeStackEventsInput{StackName: &stack, NextToken: token})
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, convert(out.StackEvents, eventFact)...)
+		switch {
+		case out.NextToken == nil || farEnough(events):
+			return nil, nil
+		case len(events) >= maxEvents:
+			return nil, errEndless
+		}
+		return out.NextToken, nil
+	})
+	slices.Reverse(events)
+	return events, absentStack(err)
+}
+
+func farEnough(newestFirst []fact.Event) bool {
+	settled := func(e fact.Event) bool { return e.OfStack && strings.HasSuffix(string(e.Status), "_COMPLETE") }
+	if len(newestFirst) == 0 {
+		return false
+	}
+	switch last := newestFirst[0]; {
+	case settled(last) && last.Status == "CREATE_COMPLETE" && last.Reason == "":
+		return true
+	case settled(last) && strings.HasPrefix(string(last.Status), "UPDATE_") && len(newestFirst) < eventsAfterUpdate:
+		return false
+	}
+	return slices.ContainsFunc(newestFirst[1:], settled)
+}
+
+func eventFact(e types.StackEvent) fact.Event {
+	event := fact.Event{
+		Resource: fact.Resource{
+			Logical: aws.ToString(e.LogicalResourceId), Physical: scrub(aws.ToString(e.PhysicalResourceId)), Type: aws.ToString(e.ResourceType),
+			Status: fact.Status(e.ResourceStatus), Reason: scrub(aws.ToString(e.ResourceStatusReason)), At: aws.ToTime(e.Timestamp),
+		},
+		OfStack: aws.ToString(e.PhysicalResourceId) == aws.ToString(e.StackId),
+	}
+	if properties := aws.ToString(e.ResourceProperties); strings.Contains(properties, "ServiceToken") {
+		var custom struct{ ServiceToken fact.ARN }
+		if json.Unmarshal([]byte(properties), &custom) == nil && custom.ServiceToken.Valid() {
+			event.Handler = custom.ServiceToken
+		}
+	}
+	return event
+}

@@ -1,0 +1,50 @@
+package reader
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/acm"
+	"github.com/aws/aws-sdk-go-v2/service/cloudfront"
+	"github.com/aws/aws-sdk-go-v2/service/cloudfront/types"
+
+	"stackdiag/diagnose/fact"
+)
+
+var edgeReaders = []reader{each(fact.CertificateUsers, readCertificateUsers), each(fact.EdgeUses, readEdgeUses)}
+
+func readCertificateUsers(ctx context.Context, c *Clients, arn string) ([]fact.ARN, error) {
+	out, err := orEmpty(c.acm().DescribeCertificate(ctx, &acm.DescribeCertificateInput{CertificateArn: &arn}))
+	if out.Certificate == nil {
+		return nil, cmp.Or(absentIf(err, resourceNotFound), errEmptyReply)
+	}
+	return slices.Sorted(slices.Values(convert(out.Certificate.InUseBy, func(user string) fact.ARN { return fact.ARN(user) }))), nil
+}
+
+func readEdgeUses(ctx context.Context, c *Clients, _ string) (uses []fact.EdgeUse, err error) {
+	err = paged(func(token *string) (*string, error) {
+		out, err := orEmpty(c.cloudfront().ListDistributions(ctx, &cloudfront.ListDistributionsInput{Marker: token}))
+		list := cmp.Or(out.DistributionList, &types.DistributionList{})
+		for _, distribution := range list.Items {
+			uses = append(uses, edgeUses(distribution)...)
+		}
+		return list.NextMarker, err
+	})
+	slices.SortFunc(uses, func(a, b fact.EdgeUse) int {
+		return cmp.Or(cmp.Compare(a.Distribution, b.Distribution), cmp.Compare(a.Function, b.Function))
+	})
+	return slices.Compact(uses), err
+}
+
+func edgeUses(d types.DistributionSummary) (uses []fact.EdgeUse) {
+	lists := convert(cmp.Or(d.CacheBehaviors, &types.CacheBehaviors{}).Items,
+		func(b types.CacheBehavior) *types.LambdaFunctionAssociations { return b.LambdaFunctionAssociations })
+	for _, list := range append(lists, cmp.Or(d.DefaultCacheBehavior, &types.DefaultCacheBehavior{}).LambdaFunctionAssociations) {
+		for _, association := range cmp.Or(list, &types.LambdaFunctionAssociations{}).Items {
+			uses = append(uses, fact.EdgeUse{Distribution: aws.ToString(d.Id), Function: arnOf(association.LambdaFunctionARN)})
+		}
+	}
+	return uses
+}

@@ -1,0 +1,135 @@
+package reader
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"stackdiag/diagnose/fact"
+)
+
+var (
+	// errAbsent is how a reader says that AWS vouched for a thing's absence. No error code means that for every call.
+	errAbsent = errors.New("it does not exist")
+	// errEmptyReply is a successful reply that lacks the very thing it was asked for.
+	errEmptyReply = errors.New("the reply lacks what was asked for")
+
+	deniedCodes   = []string{"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AllAccessDisabled", "OptInRequired"}
+	expiredCodes  = []string{"ExpiredToken", "ExpiredTokenException", "RequestExpired"}
+	rejectedCodes = []string{
+		"AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException", "InvalidAccessKeyId", "InvalidToken",
+		"SignatureDoesNotMatch", "InvalidSignatureException", "IncompleteSignature",
+	}
+)
+
+const resourceNotFound = "ResourceNotFoundException"
+
+// absentIf turns an AWS error with one of these codes into errAbsent.
+func absentIf(err error, codes ...string) error {
+	if api, ok := errors.AsType[smithy.APIError](err); ok && slices.Contains(codes, api.ErrorCode()) && !fetchingCredentials(err) {
+		return errAbsent
+	}
+	return err
+}
+
+func fetchingCredentials(err error) bool { return strings.Contains(err.Error(), "get identity:") }
+
+// classify gives an error's outcome, and a sentence with its cause and, where there is one, its cure.
+func classify(err error) (fact.Outcome, string) {
+	switch {
+	case err == nil:
+		return fact.OK, ""
+	case errors.Is(err, errAbsent):
+		return fact.NotFound, ""
+	case errors.Is(err, errEndless):
+		return fact.CutShort, err.Error()
+	case strings.Contains(err.Error(), "Missing Region"):
+		return fact.Failed, "no region is set; pass --region, set AWS_REGION, or give the profile one"
+	}
+	if cure := credentialsCure(err); cure != "" {
+		return fact.Unauthenticated, cure
+	}
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return fact.CutShort, "time ran out before AWS answered"
+	}
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return classifyRefusal(err, api)
+	}
+	if bad, ok := errors.AsType[badReplyError](err); ok {
+		return fact.Failed, bad.Error()
+	}
+	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
+		return fact.Failed, "cannot reach AWS: " + scrub(unsent.Err.Error())
+	}
+	return fact.Failed, scrub(err.Error())
+}
+
+func classifyRefusal(err error, api smithy.APIError) (fact.Outcome, string) {
+	message, _, _ := strings.Cut(api.ErrorMessage(), " Encoded authorization failure message")
+	detail := scrub(api.ErrorCode() + ": " + message)
+	status := 0
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		status = response.HTTPStatusCode()
+	}
+	_, throttled := retry.DefaultThrottleErrorCodes[api.ErrorCode()]
+	switch {
+	case throttled || status == http.StatusTooManyRequests:
+		return fact.Throttled, detail
+	case fetchingCredentials(err) && status < http.StatusInternalServerError:
+		return fact.Unauthenticated, "cannot get credentials; check the role's trust policy and external id (" + detail + ")"
+	case slices.Contains(deniedCodes, api.ErrorCode()):
+		return fact.Denied, detail
+	default:
+		return fact.Failed, detail
+	}
+}
+
+// credentialsCure uses words of its own, since these errors can quote a session token or a helper's output.
+func credentialsCure(err error) string {
+	text, code := err.Error(), ""
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		code = api.ErrorCode()
+	}
+	_, staleSSO := errors.AsType[*ssocreds.InvalidTokenError](err)
+	_, helperFailed := errors.AsType[*processcreds.ProviderError](err)
+	switch {
+	case staleSSO || fetchingCredentials(err) && (strings.Contains(text, "SSO token") || code == "UnauthorizedException"):
+		return "the SSO session has expired or was never started; run `aws sso login` for this profile"
+	case fetchingCredentials(err) && strings.Contains(text, "reauthenticate"):
+		return "the login session has expired; run `aws login` for this profile"
+	case helperFailed:
+		return "the profile's credential_process failed; run it by hand to see why"
+	case fetchingCredentials(err) && strings.Contains(text, "no EC2 IMDS role found"):
+		return "no AWS credentials were found; pass --profile, set AWS_PROFILE, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+	case slices.Contains(expiredCodes, code):
+		return "the AWS credentials have expired (" + code + "); renew them, and check this machine's clock"
+	case slices.Contains(rejectedCodes, code):
+		return "AWS rejected the credentials (" + code + "); check the keys and the clock, and that the region is enabled for the account"
+	}
+	return ""
+}
+
+const maxTextBytes = 2000
+
+// urlSecrets are the parts of a URL that can grant access: a custom resource's reply URL is pre-signed.
+var urlSecrets = regexp.MustCompile(`(://)(?:[^/\s@]+@)?([^\s?"']*)(?:\?[^\s"']*)?`)
+
+// scrub makes a message from AWS, or from a user's own handler, fit to keep.
+func scrub(text string) string {
+	if strings.Contains(text, "://") {
+		text = urlSecrets.ReplaceAllString(text, "$1$2")
+	}
+	if len(text) > maxTextBytes {
+		text = text[:maxTextBytes] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}

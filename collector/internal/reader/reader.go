@@ -1,0 +1,146 @@
+// Package reader answers questions through the AWS SDK, with one file for each service.
+package reader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"stackdiag/diagnose/fact"
+)
+
+// reader answers one kind of question, for up to batch keys at a time.
+type reader struct {
+	kind  fact.Kind
+	batch int
+	read  func(ctx context.Context, c *Clients, keys []string) []fact.Answer
+}
+
+var readers = index(
+	cloudFormationReaders, groupReaders, interfaceReaders, vpcReaders, instanceReaders, eksReaders, lambdaReaders,
+	balancerReaders, rdsReaders, storageReaders, edgeReaders, iamReaders, cloudTrailReaders,
+)
+
+func index(lists ...[]reader) map[fact.Kind]reader {
+	all := map[fact.Kind]reader{}
+	for _, r := range slices.Concat(lists...) {
+		all[r.kind] = r
+	}
+	return all
+}
+
+// each is a reader that takes one key at a time.
+func each[T any](query fact.Query[T], read func(ctx context.Context, c *Clients, key string) (T, error)) reader {
+	return reader{query.Kind, 1, func(ctx context.Context, c *Clients, keys []string) []fact.Answer {
+		return []fact.Answer{answer(read(ctx, c, keys[0]))}
+	}}
+}
+
+// together is a reader that takes many keys in one call. A key that it leaves out has the zero answer.
+func together[T any](query fact.Query[T], size int, read func(ctx context.Context, c *Clients, keys []string) (map[string]T, error)) reader {
+	return reader{query.Kind, size, func(ctx context.Context, c *Clients, keys []string) []fact.Answer {
+		values, err := read(ctx, c, keys)
+		answers := make([]fact.Answer, len(keys))
+		for i, key := range keys {
+			answers[i] = answer(values[key], err)
+		}
+		return answers
+	}}
+}
+
+func answer[T any](value T, err error) fact.Answer {
+	outcome, detail := classify(err)
+	return fact.Answer{Outcome: outcome, Detail: detail, Value: value}
+}
+
+// Batches splits questions into groups that Answer can take together.
+func Batches(questions []fact.Question) [][]fact.Question {
+	byKind := map[fact.Kind][]fact.Question{}
+	for _, q := range questions {
+		byKind[q.Kind] = append(byKind[q.Kind], q)
+	}
+	var batches [][]fact.Question
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		batches = slices.AppendSeq(batches, slices.Chunk(byKind[kind], max(1, readers[kind].batch)))
+	}
+	return batches
+}
+
+// Answer answers one batch, in order.
+func (c *Clients) Answer(ctx context.Context, batch []fact.Question) []fact.Answer {
+	r, found := readers[batch[0].Kind]
+	switch {
+	case slices.Contains(c.limits.Disabled, batch[0].Action()):
+		return slices.Repeat([]fact.Answer{{Outcome: fact.Disabled, Detail: "it is in disabled_actions"}}, len(batch))
+	case !found:
+		return slices.Repeat([]fact.Answer{{Outcome: fact.Failed, Detail: "nothing reads " + string(batch[0].Kind)}}, len(batch))
+	}
+	return r.read(ctx, c, convert(batch, func(q fact.Question) string { return q.Key }))
+}
+
+const maxPages = 10000
+
+var errEndless = errors.New("the listing does not end: AWS repeats its page token, or has too many pages")
+
+// paged calls fetch until it returns no token. The SDK's paginators either loop on a repeated token or end as if the
+// listing were whole.
+func paged(fetch func(token *string) (next *string, err error)) error {
+	seen := map[string]bool{}
+	var token *string
+	for {
+		next, err := fetch(token)
+		if err != nil || aws.ToString(next) == "" {
+			return err
+		}
+		if seen[*next] || len(seen) >= maxPages {
+			return errEndless
+		}
+		seen[*next], token = true, next
+	}
+}
+
+func convert[S, T any](items []S, to func(S) T) []T {
+	var out []T
+	for _, item := range items {
+		out = append(out, to(item))
+	}
+	return out
+}
+
+func idOf(text *string) fact.ID { return fact.ID(aws.ToString(text)) }
+
+func arnOf(text *string) fact.ARN { return fact.ARN(aws.ToString(text)) }
+
+// idsOf is sorted, like every list in a fact, so that the order of AWS's replies cannot change a report.
+func idsOf[S any](items []S, id func(S) *string) []fact.ID {
+	return slices.Sorted(slices.Values(convert(items, func(item S) fact.ID { return idOf(id(item)) })))
+}
+
+func sortedIDs(ids []string) []fact.ID { return idsOf(ids, aws.String) }
+
+func tagsOf[S any](tags []S, pair func(S) (key, value *string)) fact.Tags {
+	if len(tags) == 0 {
+		return nil
+	}
+	out := make(fact.Tags, len(tags))
+	for _, tag := range tags {
+		key, value := pair(tag)
+		out[aws.ToString(key)] = aws.ToString(value)
+	}
+	return out
+}
+
+// sortedPages gathers a listing of names.
+func sortedPages[T cmp.Ordered](fetch func(token *string) ([]T, *string, error)) (all []T, err error) {
+	err = paged(func(token *string) (*string, error) {
+		page, next, err := fetch(token)
+		all = append(all, page...)
+		return next, err
+	})
+	slices.Sort(all)
+	return all, err
+}
