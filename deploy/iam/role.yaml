@@ -87,103 +87,108 @@ Resources:
           - Effect: Allow
             Principal: {AWS: !Ref TrustedPrincipalArn}
             Action: sts:TagSession
-      Policies:
-        - PolicyName: stackdiag
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Sid: Required
-                Effect: Allow
-                Action:
-                  - autoscaling:DescribeAutoScalingGroups
-                  - cloudformation:DescribeStackEvents
-                  - cloudformation:DescribeStackResources
-                  - cloudformation:DescribeStacks
-                  - cloudformation:ListExports
-                  - cloudformation:ListImports
-                  - cloudformation:ListStackResources
-                  - cloudformation:ListStacks
-                  - ec2:DescribeAddresses
-                  - ec2:DescribeEgressOnlyInternetGateways
-                  - ec2:DescribeInstances
-                  - ec2:DescribeInternetGateways
-                  - ec2:DescribeNatGateways
-                  - ec2:DescribeNetworkAcls
-                  - ec2:DescribeNetworkInterfaces
-                  - ec2:DescribeRouteTables
-                  - ec2:DescribeSecurityGroupRules
-                  - ec2:DescribeSecurityGroupVpcAssociations
-                  - ec2:DescribeSecurityGroups
-                  - ec2:DescribeSubnets
-                  - ec2:DescribeVpcEndpoints
-                  - ec2:DescribeVpcs
-                  - ec2:DescribeVpnGateways
-                  - eks:DescribeCluster
-                  - eks:DescribeNodegroup
-                  - eks:ListFargateProfiles
-                  - eks:ListNodegroups
-                  - elasticfilesystem:DescribeMountTargets
-                  - elasticloadbalancing:DescribeLoadBalancerAttributes
-                  - elasticloadbalancing:DescribeLoadBalancers
-                  - elasticloadbalancing:DescribeTags
-                  - iam:GetRole
-                  - iam:ListAttachedRolePolicies
-                  - iam:ListInstanceProfilesForRole
-                  - iam:ListRolePolicies
-                  - rds:DescribeDBClusters
-                  - rds:DescribeDBInstances
-                Resource: "*"
-              - Sid: Optional
-                Effect: Allow
-                Action:
-                  - acm:DescribeCertificate
-                  - ec2:DescribeSecurityGroupReferences
-                  - ec2:DescribeVpcEndpointServiceConfigurations
-                  - ec2:DescribeVpcPeeringConnections
-                  - ecr:ListImages
-                Resource: "*"
-              - !If
-                - HasOptionalSensitiveCloudformationGetTemplate
-                - Sid: OptionalSensitiveCloudformationGetTemplate
-                  Effect: Allow
-                  Action: cloudformation:GetTemplate
-                  Resource: "*"
-                - !Ref AWS::NoValue
-              - !If
-                - HasOptionalSensitiveCloudfrontListDistributions
-                - Sid: OptionalSensitiveCloudfrontListDistributions
-                  Effect: Allow
-                  Action: cloudfront:ListDistributions
-                  Resource: "*"
-                - !Ref AWS::NoValue
-              - !If
-                - HasOptionalSensitiveCloudtrailLookupEvents
-                - Sid: OptionalSensitiveCloudtrailLookupEvents
-                  Effect: Allow
-                  Action: cloudtrail:LookupEvents
-                  Resource: "*"
-                - !Ref AWS::NoValue
-              - !If
-                - HasOptionalSensitiveLambdaGetFunctionConfiguration
-                - Sid: OptionalSensitiveLambdaGetFunctionConfiguration
-                  Effect: Allow
-                  Action: lambda:GetFunctionConfiguration
-                  Resource: "*"
-                - !Ref AWS::NoValue
-              - !If
-                - HasOptionalSensitiveLambdaListFunctions
-                - Sid: OptionalSensitiveLambdaListFunctions
-                  Effect: Allow
-                  Action: lambda:ListFunctions
-                  Resource: "*"
-                - !Ref AWS::NoValue
-              - !If
-                - HasOptionalSensitiveS3ListBucketVersions
-                - Sid: OptionalSensitiveS3ListBucketVersions
-                  Effect: Allow
-                  Action: s3:ListBucketVersions
-                  Resource: "*"
-                - !Ref AWS::NoValue
+
+  Policy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: InHomeRegion
+    Properties:
+      Description: The reads that stackdiag makes.
+      Roles: [!Ref Role]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: Required
+            Effect: Allow
+            Action:
+              - autoscaling:DescribeAutoScalingGroups
+              - cloudformation:DescribeStackEvents
+              - cloudformation:DescribeStackResources
+              - cloudformation:DescribeStacks
+              - cloudformation:ListExports
+              - cloudformation:ListImports
+              - cloudformation:ListStackResources
+              - cloudformation:ListStacks
+              - ec2:DescribeAddresses
+              - ec2:DescribeEgressOnlyInternetGateways
+              - ec2:DescribeInstances
+              - ec2:DescribeInternetGateways
+              - ec2:DescribeNatGateways
+              - ec2:DescribeNetworkAcls
+              - ec2:DescribeNetworkInterfaces
+              - ec2:DescribeRouteTables
+              - ec2:DescribeSecurityGroupRules
+              - ec2:DescribeSecurityGroupVpcAssociations
+              - ec2:DescribeSecurityGroups
+              - ec2:DescribeSubnets
+              - ec2:DescribeVpcEndpoints
+              - ec2:DescribeVpcs
+              - ec2:DescribeVpnGateways
+              - eks:DescribeCluster
+              - eks:DescribeNodegroup
+              - eks:ListFargateProfiles
+              - eks:ListNodegroups
+              - elasticfilesystem:DescribeMountTargets
+              - elasticloadbalancing:DescribeLoadBalancerAttributes
+              - elasticloadbalancing:DescribeLoadBalancers
+              - elasticloadbalancing:DescribeTags
+              - iam:GetRole
+              - iam:ListAttachedRolePolicies
+              - iam:ListInstanceProfilesForRole
+              - iam:ListRolePolicies
+              - rds:DescribeDBClusters
+              - rds:DescribeDBInstances
+            Resource: "*"
+          - Sid: Optional
+            Effect: Allow
+            Action:
+              - acm:DescribeCertificate
+              - ec2:DescribeSecurityGroupReferences
+              - ec2:DescribeVpcEndpointServiceConfigurations
+              - ec2:DescribeVpcPeeringConnections
+              - ecr:ListImages
+            Resource: "*"
+          - !If
+            - HasOptionalSensitiveCloudformationGetTemplate
+            - Sid: OptionalSensitiveCloudformationGetTemplate
+              Effect: Allow
+              Action: cloudformation:GetTemplate
+              Resource: "*"
+            - !Ref AWS::NoValue
+          - !If
+            - HasOptionalSensitiveCloudfrontListDistributions
+            - Sid: OptionalSensitiveCloudfrontListDistributions
+              Effect: Allow
+              Action: cloudfront:ListDistributions
+              Resource: "*"
+            - !Ref AWS::NoValue
+          - !If
+            - HasOptionalSensitiveCloudtrailLookupEvents
+            - Sid: OptionalSensitiveCloudtrailLookupEvents
+              Effect: Allow
+              Action: cloudtrail:LookupEvents
+              Resource: "*"
+            - !Ref AWS::NoValue
+          - !If
+            - HasOptionalSensitiveLambdaGetFunctionConfiguration
+            - Sid: OptionalSensitiveLambdaGetFunctionConfiguration
+              Effect: Allow
+              Action: lambda:GetFunctionConfiguration
+              Resource: "*"
+            - !Ref AWS::NoValue
+          - !If
+            - HasOptionalSensitiveLambdaListFunctions
+            - Sid: OptionalSensitiveLambdaListFunctions
+              Effect: Allow
+              Action: lambda:ListFunctions
+              Resource: "*"
+            - !Ref AWS::NoValue
+          - !If
+            - HasOptionalSensitiveS3ListBucketVersions
+            - Sid: OptionalSensitiveS3ListBucketVersions
+              Effect: Allow
+              Action: s3:ListBucketVersions
+              Resource: "*"
+            - !Ref AWS::NoValue
 
 Outputs:
   RoleArn:
