@@ -146,6 +146,14 @@ Resources:
               - ec2:DescribeVpcEndpointServiceConfigurations
               - ec2:DescribeVpcPeeringConnections
               - ecr:ListImages
+              - eks:DescribeAddon
+              - eks:DescribeAddonVersions
+              - eks:DescribeClusterVersions
+              - eks:DescribeInsight
+              - eks:DescribeUpdate
+              - eks:ListAddons
+              - eks:ListInsights
+              - eks:ListUpdates
             Resource: "*"
           - !If
             - HasOptionalSensitiveCloudformationGetTemplate

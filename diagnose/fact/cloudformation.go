@@ -5,7 +5,11 @@ import (
 	"time"
 )
 
-var describeStacks = required("cloudformation:DescribeStacks")
+var (
+	describeStacks = required("cloudformation:DescribeStacks")
+	getTemplate    = sensitive("cloudformation:GetTemplate",
+		"Which rules a template declares, what is retained, and CDK paths. Every revoke asks first, and most preflights are inconclusive.")
+)
 
 // Questions about the caller and about stacks. Unless a comment says otherwise, the key is a stack's name or ARN.
 var (
@@ -16,8 +20,7 @@ var (
 	StackResources = define[[]Resource]("stack-resources", required("cloudformation:ListStackResources"))
 	// StackEvents are oldest first, and reach back to before the stack's present trouble.
 	StackEvents   = define[[]Event]("stack-events", required("cloudformation:DescribeStackEvents"))
-	StackTemplate = define[*Template]("stack-template", sensitive("cloudformation:GetTemplate",
-		"Which rules a template declares, what is retained, and CDK paths. Every revoke asks first, and most preflights are inconclusive."))
+	StackTemplate = define[*Template]("stack-template", getTemplate)
 
 	// Stacks lists every stack that is not deleted. It has no key.
 	Stacks = define[[]Stack]("stacks", describeStacks)
