@@ -1,0 +1,111 @@
+package web
+
+import (
+	"bytes"
+	"html/template"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/text"
+
+	"stackdiag/diagnose"
+	"stackdiag/diagnose/report"
+)
+
+// A table's alignment must not be an inline style, which the Content-Security-Policy forbids.
+var markdown = goldmark.New(goldmark.WithExtensions(
+	extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))))
+
+type shelf struct {
+	Name     string
+	Runbooks []diagnose.Runbook
+}
+
+func (s *server) runbookIndex(w http.ResponseWriter, _ *http.Request) {
+	var shelves []shelf
+	for _, name := range []diagnose.Shelf{diagnose.Findings, diagnose.Verdicts, diagnose.Alerts} {
+		one := shelf{Name: words(name)}
+		for _, book := range diagnose.Runbooks() {
+			if book.Shelf == name {
+				one.Runbooks = append(one.Runbooks, book)
+			}
+		}
+		shelves = append(shelves, one)
+	}
+	show(s, w, http.StatusOK, "runbooks", "Runbooks", shelves)
+}
+
+type runbookPage struct {
+	diagnose.Runbook
+	HTML template.HTML
+	// Stacks counts the present problems that this runbook is about.
+	Stacks int
+}
+
+func (s *server) runbook(w http.ResponseWriter, r *http.Request) {
+	book, found := diagnose.RunbookFor(report.Code(r.PathValue("code")))
+	if !found {
+		s.missing(w, &absence{Status: http.StatusNotFound, Title: "No such runbook",
+			Text: "This version of stackdiag has no runbook named " + r.PathValue("code") + ". The index lists them all."})
+		return
+	}
+	body := runbookPage{Runbook: book}
+	for _, p := range s.state().Problems() {
+		if hasCode(p, book.Code) {
+			body.Stacks++
+		}
+	}
+	var err error
+	if body.HTML, err = s.runbookHTML(book); err != nil {
+		plainText(w, http.StatusInternalServerError, "This runbook could not be drawn: "+err.Error())
+		return
+	}
+	show(s, w, http.StatusOK, "runbook", book.Title, body)
+}
+
+// runbookHTML also links each mention of another runbook, whether by its file or by its code.
+func (s *server) runbookHTML(book diagnose.Runbook) (template.HTML, error) {
+	source := []byte(book.Markdown)
+	document := markdown.Parser().Parse(text.NewReader(source))
+	var link func(parent ast.Node)
+	link = func(parent ast.Node) {
+		for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+			switch mention := node.(type) {
+			case *ast.Link:
+				if href := s.otherRunbook(book, strings.TrimSuffix(path.Base(string(mention.Destination)), ".md")); href != nil &&
+					!bytes.Contains(mention.Destination, []byte("://")) {
+					mention.Destination = href
+				}
+			case *ast.CodeSpan:
+				word, _ := mention.FirstChild().(*ast.Text)
+				if word == nil {
+					continue
+				}
+				if href := s.otherRunbook(book, strings.TrimPrefix(string(word.Value(source)), "stackdiag explain ")); href != nil {
+					wrapper := ast.NewLink()
+					wrapper.Destination = href
+					parent.ReplaceChild(parent, mention, wrapper)
+					wrapper.AppendChild(wrapper, mention)
+					node = wrapper
+				}
+			default:
+				link(node)
+			}
+		}
+	}
+	link(document)
+	var html bytes.Buffer
+	err := markdown.Renderer().Render(&html, source, document)
+	return template.HTML(html.String()), err //nolint:gosec // Runbooks are embedded, and goldmark drops raw HTML.
+}
+
+func (s *server) otherRunbook(from diagnose.Runbook, code string) []byte {
+	if book, found := diagnose.RunbookFor(report.Code(code)); !found || book.Code == from.Code {
+		return nil
+	}
+	return []byte(s.href("runbooks", code))
+}
