@@ -45,7 +45,7 @@ type Target struct {
 	Stacks map[fact.Status]int `json:"stacks"`
 	// Gaps are the reads that failed in the latest poll and in each stack's latest trace. A denied one is a missing permission.
 	Gaps []Gap `json:"gaps"`
-	// Pending counts the stacks that await their first trace since they changed. They may hide a problem.
+	// Pending counts the stacks that no trace has read in full since they last changed. They may hide a problem.
 	Pending int `json:"pending"`
 	// Problems are the present ones, silenced or not, and Cured those that went within the last day. Both are in order of name.
 	Problems []*Problem `json:"-"`
@@ -89,6 +89,8 @@ type Problem struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	// Silence is set while the config keeps the problem from alerting.
 	Silence *Silence `json:"silence,omitempty"`
+	// SeenAt is when this process first saw the problem.
+	SeenAt time.Time `json:"-"`
 	// TracedAt is when Report was made. Report and Snapshot are nil until a trace has succeeded.
 	TracedAt time.Time      `json:"traced_at,omitzero"`
 	Report   *report.Report `json:"-"`

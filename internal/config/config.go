@@ -1,0 +1,102 @@
+// Package config reads the YAML file of serve and scan. Its errors give file, line and cause.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"stackdiag/diagnose/fact"
+)
+
+// Config is a checked config, with its defaults filled in.
+type Config struct {
+	PollInterval time.Duration
+	// Targets is never empty: without any in the file, it holds the ambient account.
+	Targets   []Target
+	Stacks    Stacks
+	Preflight Preflight
+	// RateLimits are calls a second, by IAM service prefix. The collector has defaults for the rest.
+	RateLimits map[string]float64
+	Disabled   []fact.Action
+	// RunbookURL may hold {code}. It is empty for the daemon's own pages.
+	RunbookURL string
+}
+
+// Target is an account, the way into it, and the regions to watch there.
+type Target struct {
+	Name string
+	// AccountID is empty where only the credentials can tell.
+	AccountID  string
+	Profile    string
+	RoleARN    string
+	RoleName   string
+	ExternalID string
+	// Regions is empty for the region of the profile or the environment.
+	Regions []string
+	Labels  map[string]string
+}
+
+// Stacks says which stacks are watched, and how their problems are shown.
+type Stacks struct {
+	Include, Exclude Selectors
+	// TagLabels maps a stack tag's key to a label's name.
+	TagLabels    map[string]string
+	Silences     []Silence
+	OverdueAfter time.Duration
+}
+
+// Silence keeps the problems of some stacks from alerting. A zero Until never ends.
+type Silence struct {
+	Selector
+	Until  time.Time
+	Reason string
+}
+
+// Preflight says which healthy stacks are checked for what would block their delete, and how often.
+type Preflight struct {
+	Include  Selectors
+	Interval time.Duration
+}
+
+// Default is the config of an empty file.
+func Default() *Config {
+	return &Config{
+		PollInterval: 2 * time.Minute,
+		Targets:      []Target{{}},
+		Stacks:       Stacks{OverdueAfter: time.Hour},
+		Preflight:    Preflight{Include: Selectors{{Name: "eksctl-*-nodegroup-*"}}, Interval: time.Hour},
+	}
+}
+
+// Watches reports whether a stack passes the filters.
+func (s Stacks) Watches(stack Candidate) bool {
+	return (len(s.Include) == 0 || s.Include.Match(stack)) && !s.Exclude.Match(stack)
+}
+
+// Ambient reports whether the target is whichever account the environment's credentials belong to.
+func (t Target) Ambient() bool { return t.AccountID == "" && t.Profile == "" }
+
+// Title names the target before its credentials have worked.
+func (t Target) Title() string { return cmp.Or(t.Name, t.AccountID, t.Profile, "ambient") }
+
+// Role is the ARN of the role to assume for a region, or empty if there is none.
+func (t Target) Role(region string) string {
+	if t.RoleName == "" {
+		return t.RoleARN
+	}
+	return fmt.Sprintf("arn:%s:iam::%s:role/%s", partitionOf(region), t.AccountID, t.RoleName)
+}
+
+func partitionOf(region string) string {
+	for prefix, partition := range map[string]string{
+		"cn-": "aws-cn", "us-gov-": "aws-us-gov", "eusc-": "aws-eusc",
+		"us-iso-": "aws-iso", "us-isob-": "aws-iso-b", "eu-isoe-": "aws-iso-e", "us-isof-": "aws-iso-f",
+	} {
+		if strings.HasPrefix(region, prefix) {
+			return partition
+		}
+	}
+	return "aws"
+}

@@ -1,0 +1,184 @@
+package fleet
+
+import (
+	"log/slog"
+	"sync"
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/report"
+	"stackdiag/internal/config"
+)
+
+// curedFor is how long an alert's link still opens after its problem has gone.
+const curedFor = 24 * time.Hour
+
+// ledger is all that is remembered about one place. It does no I/O, and outlives a reload of the config.
+type ledger struct {
+	mu     sync.Mutex
+	cfg    *config.Config
+	target config.Target
+	place  Place
+	// log is logger with the place added.
+	logger, log *slog.Logger
+
+	health  health
+	polling bool
+	counts  map[fact.Status]int
+	calls   map[Call]int
+	// entries has only the stacks that are worth a trace, and troubled only those with a problem.
+	entries  map[fact.ARN]*entry
+	troubled map[fact.ARN]*entry
+	cured    map[string]*Problem
+	queue    queue
+	pending  int
+	gaps     map[Call]int
+	// view is nil when something has changed since it was last built.
+	view *Target
+}
+
+// health is how the latest poll fared.
+type health struct {
+	at, lastSuccess time.Time
+	took            time.Duration
+	err             error
+	// failed is the call that err is about, if there was one.
+	failed Call
+}
+
+// entry is a root stack that is in trouble, or may hide some.
+type entry struct {
+	stack     fact.Stack
+	preflight bool
+	trouble   *trouble
+	// changes counts the stack's changes, so that a trace which one overtook is known to be stale.
+	changes int
+	pending bool
+	gaps    []report.Gap
+	// pause and retry are the last waits after a trace that worked, and after one that failed.
+	pause, retry time.Duration
+
+	queued bool
+	lane   lane
+	due    time.Time
+	index  int
+}
+
+// trouble is one spell of one problem.
+type trouble struct {
+	kind  report.Problem
+	since time.Time
+	// dated is set once since comes from the events, not from the listing.
+	dated      bool
+	seenAt     time.Time
+	report     *report.Report
+	snapshot   *fact.Snapshot
+	traceError string
+}
+
+func newLedger(accountID, region string) *ledger {
+	return &ledger{
+		place: Place{AccountID: accountID, Region: region}, counts: map[fact.Status]int{}, calls: map[Call]int{},
+		entries: map[fact.ARN]*entry{}, troubled: map[fact.ARN]*entry{}, cured: map[string]*Problem{}, gaps: map[Call]int{},
+	}
+}
+
+// change runs an update under the lock.
+func (l *ledger) change(update func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	update()
+	l.view = nil
+}
+
+// configure applies a config. Silences and labels hold at once, filters from the next listing.
+func (l *ledger) configure(cfg *config.Config, target config.Target, logger *slog.Logger) {
+	l.change(func() {
+		l.cfg, l.target, l.logger = cfg, target, logger
+		l.name()
+		for _, e := range l.entries {
+			if len(e.gaps) > 0 { // The new config may be what mends them.
+				l.queue.schedule(e, e.lane, time.Now())
+			}
+		}
+	})
+}
+
+func (l *ledger) name() {
+	known := l.target
+	known.AccountID = l.place.AccountID
+	l.place.Account = known.Title()
+	l.log = l.logger.With("account", l.place.Account, "region", l.place.Region)
+}
+
+func (l *ledger) accountID() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.place.AccountID
+}
+
+func (l *ledger) identify(accountID string) {
+	l.change(func() {
+		l.place.AccountID = accountID
+		l.name()
+	})
+}
+
+func (l *ledger) count(action fact.Action, outcome fact.Outcome) {
+	l.change(func() { l.calls[Call{action, outcome}]++ })
+}
+
+func (l *ledger) candidate(stack *fact.Stack) config.Candidate {
+	return config.Candidate{Account: l.place.Account, AccountID: l.place.AccountID, Region: l.place.Region, Name: stack.Name, Tags: stack.Tags}
+}
+
+func (l *ledger) raise(e *entry, kind report.Problem, now time.Time) {
+	if e.trouble != nil && e.trouble.kind == kind {
+		return
+	}
+	e.trouble = &trouble{kind: kind, since: lastOperation(&e.stack), seenAt: now}
+	l.troubled[e.stack.ID] = e
+	delete(l.cured, e.stack.Name)
+	l.log.Info("found a problem", "stack", e.stack.Name, "problem", kind)
+}
+
+func (l *ledger) cure(e *entry, now time.Time) {
+	if e.trouble == nil {
+		return
+	}
+	problem := l.problem(e, now)
+	problem.CuredAt = now
+	l.cured[e.stack.Name] = problem
+	e.trouble = nil
+	delete(l.troubled, e.stack.ID)
+	l.log.Info("a problem has gone", "stack", e.stack.Name, "problem", problem.Kind)
+}
+
+func (l *ledger) forget(e *entry) {
+	l.queue.remove(e)
+	l.setPending(e, false)
+	l.setGaps(e, nil)
+	e.changes++
+	delete(l.entries, e.stack.ID)
+	delete(l.troubled, e.stack.ID)
+}
+
+func (l *ledger) setPending(e *entry, pending bool) {
+	switch {
+	case pending && !e.pending:
+		l.pending++
+	case !pending && e.pending:
+		l.pending--
+	}
+	e.pending = pending
+}
+
+func (l *ledger) setGaps(e *entry, gaps []report.Gap) {
+	for _, gap := range e.gaps {
+		l.gaps[Call{gap.Action, gap.Reason}]--
+	}
+	for _, gap := range gaps {
+		l.gaps[Call{gap.Action, gap.Reason}]++
+	}
+	e.gaps = gaps
+}
