@@ -55,10 +55,10 @@ type phrase struct {
 	style     style
 }
 
-// write wraps a phrase. Its first line follows first and its others follow rest, which are equally wide.
+// write wraps a phrase. Its first line follows first and its others follow rest, which is at least as wide.
 func (t *terminal) write(first, rest string, p phrase) {
 	lead := strings.Join(strings.Fields(Plain(p.lead)), " ")
-	for _, line := range wrap(lead+" "+Plain(p.text), t.width-utf8.RuneCountInString(first)) {
+	for _, line := range wrap(lead+" "+Plain(p.text), t.width-utf8.RuneCountInString(rest)) {
 		cut := min(len(lead), len(line))
 		t.out.WriteString(t.paint(faint, first) + t.paint(p.leadStyle, line[:cut]) + t.paint(p.style, line[cut:]) + "\n")
 		first, lead = rest, strings.TrimSpace(lead[cut:])

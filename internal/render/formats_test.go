@@ -1,0 +1,158 @@
+package render_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+
+	"stackdiag/diagnose"
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/report"
+	"stackdiag/internal/render"
+)
+
+var now = time.Date(2026, 3, 4, 10, 0, 0, 0, time.UTC)
+
+// leaky is a stack held by leaked interfaces, with words wherever other people can write.
+func leaky(words string, interfaces int) *report.Report {
+	finding := report.Finding{Code: "leak", Severity: report.Blocker, Message: "Interfaces wear it. " + words, Evidence: []string{words},
+		Resource: report.Ref{Type: "AWS::EC2::SecurityGroup", ID: "sg-1", LogicalID: "SG"},
+		Owner:    &report.Owner{Ref: report.Ref{Type: "AWS::EC2::Instance", ID: "i-1", Name: words}}}
+	sweep := report.Step{Summary: "Delete them. " + words, Risk: report.RiskNone, Affects: []string{words}, UndoNote: words}
+	for i := range interfaces {
+		id := fmt.Sprintf("eni-%d", i)
+		finding.Holders = append(finding.Holders, report.Ref{Type: "AWS::EC2::NetworkInterface", ID: id, Detail: words})
+		sweep.Commands = append(sweep.Commands, report.Command{"aws", "ec2", "delete-network-interface", "--network-interface-id", id})
+	}
+	return &report.Report{
+		Subject: report.Subject{Type: "AWS::CloudFormation::Stack", ID: "arn:aws:x", Name: "nodes", Account: "111122223333", Region: "eu-west-1", Status: "DELETE_FAILED"},
+		AsOf:    now, Since: now.Add(-50 * time.Hour), Verdict: report.Blocked, Reason: words, Findings: []report.Finding{finding}, Plan: []report.Step{sweep},
+		LastResorts: []report.Step{{Summary: "Force it. " + words, Commands: []report.Command{{"aws", "force", words}}}},
+		Gaps:        []report.Gap{{Action: "ec2:DescribeVpcs", Reason: fact.Denied, Detail: words, Decisive: true}},
+		Timeline:    []report.Event{{At: now, LogicalID: words, Status: "DELETE_FAILED", Reason: words}},
+	}
+}
+
+func text(t *testing.T, r *report.Report, o render.Options) string {
+	t.Helper()
+	var out strings.Builder
+	if err := render.Text(&out, r, o); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func assertHas(t *testing.T, got string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(got, phrase) {
+			t.Errorf("want %q in:\n%s", phrase, got)
+		}
+	}
+}
+
+func TestTextFoldsToOneScreen(t *testing.T) {
+	r := leaky("some words", 200)
+	for i := range 100 {
+		another := r.Findings[0]
+		another.Holders, another.Owner = nil, nil
+		another.Resource.ID = fmt.Sprintf("sg-%d", i%50+1)
+		r.Findings = append(r.Findings, another)
+	}
+	for limit, r := range map[int]*report.Report{30: leaky("some words", 200), 60: r} {
+		got := text(t, r, render.Options{ScriptCommand: "stackdiag -o sh"})
+		assertHas(t, got, "BLOCKED", "stack nodes", "stuck for 2d 2h", "111122223333", "eu-west-1", "security group sg-1", "200 network interfaces: eni-0,",
+			"instance i-1", "inferred", "ec2:DescribeVpcs (denied)", "--network-interface-id eni-0\n", "198 more", "stackdiag -o sh", "stackdiag explain leak")
+		if lines := strings.Count(got, "\n"); lines > limit || strings.Contains(got, "aws force") {
+			t.Errorf("want at most %d lines and no last resort to copy, got %d:\n%s", limit, lines, got)
+		}
+	}
+}
+
+func TestTextWrapsProseAndColourChangesNothingElse(t *testing.T) {
+	r := leaky(strings.Repeat("many wörds ", 20)+hostile, 2)
+	plain := text(t, r, render.Options{Width: 60})
+	assertInert(t, plain)
+	for line := range strings.SplitSeq(plain, "\n") {
+		if utf8.RuneCountInString(line) > 60 && !strings.Contains(line, "aws ec2") && !strings.Contains(line, "<script>") {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+	coloured := text(t, r, render.Options{Width: 60, Color: true})
+	if stripped := regexp.MustCompile("\x1b\\[[0-9;]+m").ReplaceAllString(coloured, ""); coloured == plain || stripped != plain {
+		t.Errorf("colour is missing, or changed the text: %s", cmp.Diff(plain, stripped))
+	}
+}
+
+func TestTextOfASubjectWithNoAccount(t *testing.T) {
+	got := text(t, &report.Report{Subject: report.Subject{Type: "kubeconfig", ID: "config"}, AsOf: now, Verdict: report.Clear}, render.Options{})
+	if want := "CLEAR: kubeconfig config\n  Nothing is wrong.\n  as of 2026-03-04 10:00 UTC\n"; got != want {
+		t.Error(cmp.Diff(want, got))
+	}
+}
+
+func TestMarkdownKeepsTextAsText(t *testing.T) {
+	tags := func(words string) []string {
+		var source, html bytes.Buffer
+		if err := render.Markdown(&source, leaky(words, 2)); err != nil {
+			t.Fatal(err)
+		}
+		assertInert(t, source.String())
+		if err := goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert(source.Bytes(), &html); err != nil {
+			t.Fatal(err)
+		}
+		return regexp.MustCompile(`<[^>]*>`).FindAllString(html.String(), -1)
+	}
+	want := tags("harmless")
+	for _, words := range []string{hostile, "![x](https://e.example/x.png)", "*a* _b_ __c__ ~~d~~ `e`", "```", "# a", "- a", "1. a", "---", "> a", "a | b", "a@e.example"} {
+		if diff := cmp.Diff(want, tags(words)); diff != "" {
+			t.Errorf("%q became markup: %s", words, diff)
+		}
+	}
+}
+
+func TestJSONLosesNothingAndIsSafeToPrint(t *testing.T) {
+	want := leaky(hostile+"\U000e0041\x7f", 2)
+	var out bytes.Buffer
+	if err := render.JSON(&out, want); err != nil {
+		t.Fatal(err)
+	}
+	assertInert(t, out.String())
+	got := new(report.Report)
+	if err := json.Unmarshal(out.Bytes(), got); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRunbookWrapsProseButNotCommands(t *testing.T) {
+	const command = "aws ec2 describe-network-interfaces --filters Name=group-id,Values=GROUP"
+	var out strings.Builder
+	book := diagnose.Runbook{Markdown: "# Title\n\nOne **two**\nthree.\n\n- a point that is too long to fit\n  on a single line\n- b\n\n```sh\n" + command + "\n```\n"}
+	if err := render.Runbook(&out, book, render.Options{Width: 40}); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff("Title\n\nOne two three.\n\n- a point that is too long to fit on a\n  single line\n- b\n\n    "+command+"\n", out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestKindsInWords(t *testing.T) {
+	for resourceType, want := range map[string]string{"AWS::EC2::VPCEndpoint": "2 VPC endpoints", "AWS::IAM::Policy": "2 IAM policies",
+		"AWS::EC2::InternetGateway": "2 internet gateways", "AWS::ECR::Repository": "2 ECR repositories", "Custom::X": "2 custom resources"} {
+		if got := render.Count(2, render.Kind(resourceType)); got != want {
+			t.Errorf("%s: got %q, want %q", resourceType, got, want)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+//go:build integration
+
+package web_test
+
+import (
+	"flag"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+var gallery = flag.String("gallery", "", "a directory for a screenshot of each page, at both widths, light and dark")
+
+// overflowing lists what is wider than the screen, and the text that leaves its box in the picture.
+const overflowing = `[
+	...(document.documentElement.scrollWidth > innerWidth ? ["the page"] : []),
+	...[...document.querySelectorAll(".box text")].filter(text =>
+		text.getBoundingClientRect().right > text.parentNode.querySelector("rect").getBoundingClientRect().right).map(text => text.textContent),
+]`
+
+func (b tab) assertFits(base string, paths ...string) {
+	b.t.Helper()
+	for _, path := range paths {
+		b.do(chromedp.Navigate(base + path))
+		for _, width := range []int64{375, 1200} {
+			b.screen(width, 800, "light")
+			if over := result(b, chromedp.Evaluate[[]string](overflowing)); len(over) > 0 {
+				b.t.Errorf("%s at %d px overflows: %q", path, width, over)
+			}
+			if *gallery == "" {
+				continue
+			}
+			for _, scheme := range []string{"light", "dark"} {
+				b.screen(width, 800, scheme)
+				name := fmt.Sprintf("%s-%s-%d-%s.png", b.t.Name(), strings.Trim(filepath.Base(path), "/"), width, scheme)
+				b.save(filepath.Join(*gallery, name), chromedp.FullScreenshot(100))
+			}
+		}
+	}
+}
+
+func (b tab) save(path string, screenshot chromedp.Action[[]byte]) {
+	b.t.Helper()
+	if err := os.WriteFile(path, result(b, screenshot), 0o600); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func TestAwkwardPagesFit(t *testing.T) {
+	server := httptest.NewServer(handler(troubled(), ""))
+	t.Cleanup(server.Close)
+	openTab(t).assertFits(server.URL, "/", stackPath+"hostile", stackPath+"untraced", stackPath+"cured")
+}
+
+func TestFilteringWithAndWithoutJavaScript(t *testing.T) {
+	server := httptest.NewServer(large())
+	t.Cleanup(server.Close)
+	b := openTab(t)
+	const search, found = chromedp.CSS("input[type=search]"), `document.querySelector(".matches")?.textContent.startsWith("1 of 10000")`
+
+	b.do(chromedp.Navigate(server.URL), chromedp.SendKeys(search, "db-07777"))
+	b.await(found + ` && location.search == "?q=db-07777" && document.activeElement.type == "search"`)
+
+	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
+		t.Fatal(err)
+	}
+	b.do(chromedp.Navigate(server.URL), chromedp.SendKeys(search, "db-08888"))
+	for _, control := range []chromedp.CSS{"#filter button", "a.stack"} {
+		if _, err := chromedp.RunResponse(b.ctx, chromedp.Click(control)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	text := result(b, chromedp.Text(chromedp.CSS("main")))
+	says(t, text, "stack-08888", "Download script", "!Copy")
+}
