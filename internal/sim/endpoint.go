@@ -1,0 +1,156 @@
+package sim
+
+import "slices"
+
+// Endpoint is a VPC endpoint. A gateway endpoint has no subnets.
+type Endpoint struct {
+	Placement
+	ID      string `xml:"vpcEndpointId"`
+	Type    string `xml:"vpcEndpointType"`
+	VPCID   string `xml:"vpcId"`
+	Service string `xml:"serviceName"`
+	State   string `xml:"state"`
+	Owner   string `xml:"ownerId"`
+	Tags    Tags   `xml:"tagSet"`
+}
+
+// GatewayEndpoint makes an endpoint with no interface, for "s3" or "dynamodb".
+func (v *VPC) GatewayEndpoint(service string) *Endpoint {
+	a := v.account
+	e := &Endpoint{Placement{vpc: v}, a.newID("vpce"), "Gateway", v.ID, "com.amazonaws." + a.Region + "." + service, "available", a.ID, Tags{}}
+	return a.Endpoints.put(e.ID, e)
+}
+
+// Endpoint makes an interface endpoint for a service such as "ecr.api".
+func (a *Account) Endpoint(service string, subnets []*Subnet, groups ...*Group) *Endpoint {
+	e := subnets[0].VPC.GatewayEndpoint(service)
+	e.Type = "Interface"
+	e.Placement = place(Fingerprint{Type: "vpc_endpoint", Description: "VPC Endpoint Interface " + e.ID, Requester: serviceAccount}, subnets, groups)
+	return e
+}
+
+// GuardDuty makes the endpoint and the group that Runtime Monitoring adds to a VPC.
+func (a *Account) GuardDuty(subnets ...*Subnet) *Endpoint {
+	g := subnets[0].VPC.Group("GuardDutyManagedSecurityGroup-" + subnets[0].VPCID)
+	e := a.Endpoint("guardduty-data", subnets, g)
+	g.Tags["GuardDutyManaged"], e.Tags["GuardDutyManaged"] = "true", "true"
+	return e
+}
+
+func (e *Endpoint) declaration() declaration {
+	return declaration{"AWS::EC2::VPCEndpoint", e.ID, e.Tags, properties{
+		"VpcId": ref(e.VPCID), "ServiceName": e.Service, "SubnetIds": refs(e.Subnets, subnetID), "SecurityGroupIds": refs(e.Groups, groupID),
+	}}
+}
+
+func (e *Endpoint) remove() error {
+	a := e.vpc.account
+	e.State = "deleting"
+	e.vacate()
+	a.later(func() { a.Endpoints.drop(e.ID) }, "DescribeVpcEndpoints", readInterfaces)
+	return nil
+}
+
+// EndpointService offers a load balancer to other VPCs, and keeps it from being deleted.
+type EndpointService struct {
+	ID       string
+	Balancer *Balancer
+}
+
+// EndpointService puts a service in front of a network or gateway load balancer.
+func (b *Balancer) EndpointService() *EndpointService {
+	a := b.vpc.account
+	s := &EndpointService{a.newID("vpce-svc"), b}
+	return a.EndpointServices.put(s.ID, s)
+}
+
+func (s *EndpointService) declaration() declaration {
+	return declaration{"AWS::EC2::VPCEndpointService", s.ID, nil, properties{"NetworkLoadBalancerArns": []ref{ref(s.Balancer.ARN)}}}
+}
+
+func (s *EndpointService) remove() error {
+	s.Balancer.vpc.account.EndpointServices.drop(s.ID)
+	return nil
+}
+
+const (
+	noEndpoint        = "InvalidVpcEndpointId.NotFound"
+	noEndpointService = "InvalidVpcEndpointServiceId.NotFound"
+)
+
+func endpoints(a *Account) *Table[Endpoint]               { return &a.Endpoints }
+func endpointServices(a *Account) *Table[EndpointService] { return &a.EndpointServices }
+
+var endpointOperations = []operation{
+	{"ec2", "ModifyVpcEndpoint", "", modifyEndpoint},
+	{"ec2", "DeleteVpcEndpoints", "", batchDeleter(endpoints, "VpcEndpointId", noEndpoint)},
+	{"ec2", "DeleteVpcEndpointServiceConfigurations", "", batchDeleter(endpointServices, "ServiceId", noEndpointService)},
+	{"ec2", "DescribeVpcEndpoints", "", describer[Endpoint]{
+		table: endpoints, set: "vpcEndpointSet", idParam: "VpcEndpointId", idFilter: "vpc-endpoint-id", notFound: noEndpoint,
+		tags: func(e *Endpoint) Tags { return e.Tags },
+		filters: filters[Endpoint]{
+			"vpc-endpoint-id":    func(e *Endpoint) []string { return one(e.ID) },
+			"vpc-endpoint-state": func(e *Endpoint) []string { return one(e.State) },
+			"vpc-id":             func(e *Endpoint) []string { return one(e.VPCID) },
+			"service-name":       func(e *Endpoint) []string { return one(e.Service) },
+		},
+		view: func(r *request, e *Endpoint) any {
+			return struct {
+				*Endpoint
+				SubnetIDs    []string   `xml:"subnetIdSet>item"`
+				GroupSet     []elements `xml:"groupSet>item"`
+				InterfaceIDs []string   `xml:"networkInterfaceIdSet>item"`
+			}{e, shuffled(r, e.subnetIDs()), groupRefs(r, e.Groups), convert(e.Interfaces, func(i *Interface) string { return i.ID })}
+		},
+	}.handle},
+	{"ec2", "DescribeVpcEndpointServiceConfigurations", "", describer[EndpointService]{
+		table: endpointServices, set: "serviceConfigurationSet", idParam: "ServiceId", notFound: noEndpointService,
+		filters: filters[EndpointService]{"service-id": func(s *EndpointService) []string { return one(s.ID) }},
+		view: func(r *request, s *EndpointService) any {
+			return elements{
+				{"serviceId", s.ID}, {"serviceName", "com.amazonaws.vpce." + r.region + "." + s.ID}, {"serviceState", "Available"},
+				{s.Balancer.Type + "LoadBalancerArnSet>item", s.Balancer.ARN},
+			}
+		},
+	}.handle},
+}
+
+// batchDeleter answers HTTP 200 whatever happens, and lists what it could not delete.
+func batchDeleter[T any, P interface {
+	*T
+	Thing
+}](table func(*Account) *Table[T], param, notFound string) handler {
+	return func(a *Account, r *request) (any, error) {
+		var failed []elements
+		for _, id := range r.list(param) {
+			if thing := table(a).Get(id); thing != nil && P(thing).remove() == nil {
+				r.changed = append(r.changed, id)
+				continue
+			}
+			failed = append(failed, elements{{"resourceId", id}, {"error", elements{{"code", notFound}, {"message", id + " does not exist"}}}})
+		}
+		return elements{{"unsuccessful>item", failed}}, nil
+	}
+}
+
+func modifyEndpoint(a *Account, r *request) (any, error) {
+	e, err := a.Endpoints.need(r.get("VpcEndpointId"), noEndpoint)
+	if err != nil {
+		return nil, err
+	}
+	edit := func(ids []string, field string) []string {
+		added := r.list("Add" + field)
+		return slices.Concat(without(without(ids, added...), r.list("Remove"+field)...), added)
+	}
+	wantedSubnets, err := a.Subnets.needAll(edit(e.subnetIDs(), "SubnetId"), noSubnet)
+	if err != nil {
+		return nil, err
+	}
+	wantedGroups, err := e.vpc.usableGroups(edit(e.groupIDs(), "SecurityGroupId"))
+	if err != nil {
+		return nil, err
+	}
+	e.setGroups(wantedGroups)
+	e.setSubnets(wantedSubnets)
+	return r.done(e.ID)
+}
