@@ -47,7 +47,7 @@ var (
 	UpdateWithID = define[*ClusterUpdate]("update", optional("eks:DescribeUpdate",
 		"When a cluster was last upgraded, and how long it has been updating."))
 
-	// TemplateVersions takes a stack's ARN, and answers with the clusters in its template whose version is plain.
+	// TemplateVersions takes a stack's ARN, and answers with the clusters in its template.
 	TemplateVersions = define[[]DeclaredCluster]("template-versions", getTemplate)
 )
 
@@ -102,11 +102,10 @@ type DeprecatedCall struct {
 type ClusterUpdate struct {
 	Type    string    `json:"type"`
 	Status  string    `json:"status"`
-	Version string    `json:"version,omitempty"`
 	Created time.Time `json:"created"`
 }
 
-// DeclaredCluster is a cluster in a template or an eksctl config. A name or region that is not plain text is empty.
+// DeclaredCluster is a cluster in a template or an eksctl config. What is not plain text there is empty.
 type DeclaredCluster struct {
 	Name   string `json:"name,omitempty"`
 	Region string `json:"region,omitempty"`

@@ -22,7 +22,7 @@ type reader struct {
 
 var readers = index(
 	cloudFormationReaders, groupReaders, interfaceReaders, vpcReaders, instanceReaders, eksReaders, lambdaReaders,
-	balancerReaders, rdsReaders, storageReaders, edgeReaders, iamReaders, cloudTrailReaders,
+	balancerReaders, rdsReaders, storageReaders, edgeReaders, iamReaders, cloudTrailReaders, upgradeReaders,
 )
 
 func index(lists ...[]reader) map[fact.Kind]reader {

@@ -1,0 +1,129 @@
+// Package kubeconfig holds the rules about this machine's Kubernetes credential plugins. They ask nothing of AWS.
+package kubeconfig
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+// The versions of ExecCredential, oldest first.
+const (
+	group   = "client.authentication.k8s.io/"
+	alpha   = "v1alpha1"
+	beta    = "v1beta1"
+	stable  = "v1"
+	refusal = "kubectl and client-go refuse it from 1.24, and Terraform's Kubernetes provider from 2.17"
+)
+
+func older(a, b string) bool {
+	order := []string{alpha, beta, stable}
+	return slices.Index(order, a) < slices.Index(order, b)
+}
+
+// Diagnose checks the kubeconfig's credential plugins, and explains the log if there is one.
+func Diagnose(in *inquiry.Inquiry) error {
+	options := in.Request.Upgrade
+	config, known := inquiry.Need(in, fact.LocalKubeconfig, "")
+	switch {
+	case !known:
+		return fmt.Errorf("could not read the kubeconfig: %s", in.Answer(fact.LocalKubeconfig.About("")).Detail)
+	case config == nil && options.Log == "":
+		return errors.New("there is no kubeconfig in $KUBECONFIG or ~/.kube/config; name one with --kubeconfig, or give a log with --log")
+	case config == nil:
+		in.Report.Subject = report.Subject{Type: "Local::Log", ID: options.Log, Name: options.Log}
+	default:
+		files := strings.Join(config.Files, ", ")
+		in.Report.Subject = report.Subject{Type: "Kubernetes::Kubeconfig", ID: files, Name: files}
+		checkUsers(in, config)
+	}
+	if options.Log != "" {
+		return explainLog(in)
+	}
+	return nil
+}
+
+// user is one pass over one user of the kubeconfig.
+type user struct {
+	*inquiry.Inquiry
+	fact.ExecUser
+	inUse bool
+}
+
+func checkUsers(in *inquiry.Inquiry, config *fact.Kubeconfig) {
+	anyInUse := false
+	for _, entry := range config.Users {
+		// With no context chosen, the pipeline must pass one, and it could be any.
+		u := user{in, entry, config.Context == "" || slices.Contains(entry.Contexts, config.Context)}
+		anyInUse = anyInUse || u.inUse
+		u.checkConfig()
+		u.checkPlugin()
+	}
+	if !anyInUse {
+		message := "No user of the kubeconfig has a credential plugin."
+		if config.Context != "" {
+			message = fmt.Sprintf("Context %s has no credential plugin.", config.Context)
+		}
+		in.Find(report.Finding{
+			Code: "exec-plugin-none", Severity: report.Note, Resource: report.Ref{Type: in.Report.Subject.Type, ID: in.Report.Subject.ID},
+			Message: message + " Terraform's exec blocks bypass the kubeconfig; give their error with --log.",
+		})
+	}
+}
+
+// fault reports what stops the user from signing in. It is only a note if nothing signs in as that user.
+func (u user) fault(f report.Finding, step plan.Step) {
+	f.Severity, f.Resource = report.Blocker, u.ref()
+	if u.inUse {
+		u.Plan(step)
+	} else {
+		f.Severity, f.Message = report.Note, f.Message+" The context in use has another user."
+	}
+	u.Find(f)
+}
+
+func (u user) ref() report.Ref {
+	return report.Ref{Type: "Kubernetes::User", ID: u.Name, Detail: "in " + u.File}
+}
+
+func (u user) version() string { return strings.TrimPrefix(u.APIVersion, group) }
+
+func (u user) checkConfig() {
+	switch {
+	case u.APIVersion == group+alpha:
+		u.fault(report.Finding{
+			Code:    "exec-config-stale",
+			Message: fmt.Sprintf("The kubeconfig is stale: user %s asks for ExecCredential %s. %s, before any plugin runs.", u.Name, alpha, refusal),
+		}, u.setVersion(beta))
+	case u.APIVersion != group+beta && u.APIVersion != group+stable:
+		u.fault(report.Finding{
+			Code: "exec-config-invalid", Message: fmt.Sprintf("User %s asks for the apiVersion %q, which no client knows.", u.Name, u.APIVersion),
+		}, u.setVersion(beta))
+	case u.APIVersion == group+stable && u.InteractiveMode == "":
+		u.fault(report.Finding{
+			Code: "exec-config-invalid", Message: fmt.Sprintf("User %s asks for ExecCredential v1 without interactiveMode, which v1 requires.", u.Name),
+		}, plan.Manual(fmt.Sprintf("In %s, add \"interactiveMode: IfAvailable\" to the exec block of user %s.", u.File, u.Name)))
+	}
+}
+
+// setVersion comes after the plugin is upgraded: with an old client, an old plugin works only while the config matches it.
+func (u user) setVersion(version string) plan.Step {
+	set := func(apiVersion string) report.Command {
+		file, value := plan.Flag("kubeconfig", u.File), plan.Flag("exec-api-version", apiVersion)
+		if file == nil || value == nil || !plan.Safe(u.Name) {
+			return nil
+		}
+		return slices.Concat(report.Command{"kubectl"}, report.Command(file), report.Command{"config", "set-credentials", u.Name}, report.Command(value))
+	}
+	return plan.Step{After: []string{u.Command}, Step: report.Step{
+		Summary: fmt.Sprintf("Make user %s ask for ExecCredential %s.", u.Name, version), Risk: report.RiskNone, Confirm: true,
+		Affects:  []string{fmt.Sprintf("kubectl rewrites %s, without its comments. If a tool generates that file, upgrade the tool too.", u.File)},
+		Commands: []report.Command{set(group + version)}, Undo: []report.Command{set(u.APIVersion)},
+	}}
+}
