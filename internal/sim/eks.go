@@ -31,6 +31,7 @@ type Cluster struct {
 	Group           *Group           `json:"-"`
 	Nodegroups      Table[Nodegroup] `json:"-"`
 	FargateProfiles []string         `json:"-"`
+	Lifecycle       `json:"-"`
 }
 
 // Health lists what EKS knows to be wrong with a cluster or a nodegroup.

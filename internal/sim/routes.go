@@ -28,6 +28,7 @@ func operations() []operation {
 		efsOperations,
 		lambdaOperations,
 		eksOperations,
+		upgradeOperations,
 		iamOperations,
 		storeOperations,
 		edgeOperations,

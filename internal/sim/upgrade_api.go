@@ -1,0 +1,106 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var upgradeOperations = []operation{
+	{"eks", "DescribeClusterVersions", "GET /cluster-versions", describeClusterVersions},
+	{"eks", "DescribeAddonVersions", "GET /addons/supported-versions", describeAddonVersions},
+	{"eks", "ListAddons", "GET /clusters/{cluster}/addons", onCluster(func(c *Cluster, r *request) (any, error) {
+		return eksNames(r, "addons", convert(c.Addons, func(a *Addon) string { return a.Name }))
+	})},
+	{"eks", "DescribeAddon", "GET /clusters/{cluster}/addons/{addon}", onCluster(func(c *Cluster, r *request) (any, error) {
+		addon, err := eksFind(c.Addons, r.get("addon"), func(a *Addon) string { return a.Name })
+		return properties{"addon": addon}, err
+	})},
+	{"eks", "ListUpdates", "GET /clusters/{cluster}/updates", onCluster(func(c *Cluster, r *request) (any, error) {
+		return eksNames(r, "updateIds", convert(c.Updates, func(u *Update) string { return u.ID }))
+	})},
+	{"eks", "DescribeUpdate", "GET /clusters/{cluster}/updates/{update}", onCluster(func(c *Cluster, r *request) (any, error) {
+		update, err := eksFind(c.Updates, r.get("update"), func(u *Update) string { return u.ID })
+		return properties{"update": update}, err
+	})},
+	{"eks", "ListInsights", "POST /clusters/{cluster}/insights", onCluster(listInsights)},
+	{"eks", "DescribeInsight", "GET /clusters/{cluster}/insights/{insight}", onCluster(describeInsight)},
+}
+
+func eksFind[T any](rows []*T, id string, idOf func(*T) string) (*T, error) {
+	if i := slices.IndexFunc(rows, func(row *T) bool { return idOf(row) == id }); i >= 0 {
+		return rows[i], nil
+	}
+	return nil, missing("ResourceNotFoundException", "No resource found for: %s", id)
+}
+
+func eksPage(r *request, token, key string, rows []properties) properties {
+	found, next := orderedPage(r, token, 100, func() []properties { return rows })
+	reply := properties{key: append([]properties{}, found...)}
+	if next != "" {
+		reply["nextToken"] = next
+	}
+	return reply
+}
+
+func describeClusterVersions(_ *Account, r *request) (any, error) {
+	var rows []properties
+	for minor := newestMinor; minor >= oldestMinor; minor-- {
+		standard := time.Duration(newestMinor-minor)*120*Day - 470*Day
+		rows = append(rows, properties{
+			"clusterVersion": fmt.Sprintf("1.%d", minor), "clusterType": "eks",
+			"endOfStandardSupportDate": epoch(standard), "endOfExtendedSupportDate": epoch(standard - 365*Day),
+		})
+	}
+	return eksPage(r, r.get("nextToken"), "clusterVersions", rows), nil
+}
+
+func describeAddonVersions(_ *Account, r *request) (any, error) {
+	name, kubernetes := r.get("addonName"), r.get("kubernetesVersion")
+	minor, _ := strconv.Atoi(strings.TrimPrefix(kubernetes, "1."))
+	var rows []properties
+	defaultSeen := false
+	for _, release := range addonReleases(name) {
+		if release.from <= minor && minor <= min(release.to, newestMinor) {
+			isDefault := !defaultSeen && release.since <= minor
+			defaultSeen = defaultSeen || isDefault
+			rows = append(rows, properties{"addonName": name, "addonVersions": []properties{{
+				"addonVersion": release.version, "compatibilities": []properties{{"clusterVersion": kubernetes, "defaultVersion": isDefault}},
+			}}})
+		}
+	}
+	return eksPage(r, r.get("nextToken"), "addons", rows), nil
+}
+
+func (i *Insight) summary() properties {
+	return properties{
+		"id": i.ID, "name": i.Name, "category": i.Category, "kubernetesVersion": i.Version, "lastRefreshTime": epoch(i.Age),
+		"insightStatus": properties{"status": i.Status, "reason": "The check found this."},
+	}
+}
+
+func listInsights(c *Cluster, r *request) (any, error) {
+	var in struct{ NextToken string }
+	if err := r.decode(&in); err != nil {
+		return nil, err
+	}
+	return eksPage(r, in.NextToken, "insights", convert(c.Insights, (*Insight).summary)), nil
+}
+
+func describeInsight(c *Cluster, r *request) (any, error) {
+	insight, err := eksFind(c.Insights, r.get("insight"), func(i *Insight) string { return i.ID })
+	if err != nil {
+		return nil, err
+	}
+	view := insight.summary()
+	view["recommendation"] = "Update manifests and API clients to use newer Kubernetes APIs."
+	if insight.Caller != "" {
+		view["categorySpecificSummary"] = properties{"deprecationDetails": []properties{{
+			"usage":       "/apis/flowcontrol.apiserver.k8s.io/v1beta3/flowschemas",
+			"clientStats": []properties{{"userAgent": insight.Caller, "lastRequestTime": epoch(insight.CalledAgo)}},
+		}}}
+	}
+	return properties{"insight": view}, nil
+}
