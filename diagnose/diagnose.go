@@ -7,10 +7,15 @@ import (
 
 	"stackdiag/diagnose/fact"
 	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/network"
+	"stackdiag/diagnose/internal/stack"
 	"stackdiag/diagnose/report"
 )
 
-var topics = map[fact.Topic]func(*inquiry.Inquiry) error{}
+var topics = map[fact.Topic]func(*inquiry.Inquiry) error{
+	fact.TopicStack:    stack.Diagnose,
+	fact.TopicResource: network.Diagnose,
+}
 
 // Analyze reports on a snapshot. A question that the snapshot lacks is a gap.
 // It fails when the subject itself is missing or could not be read.

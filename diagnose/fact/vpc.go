@@ -24,8 +24,8 @@ var (
 	ACLsInVPC        = define[[]Table]("acls-in-vpc", required("ec2:DescribeNetworkAcls"))
 	EndpointWithID   = define[*Endpoint]("endpoint", describeEndpoints)
 	EndpointsInVPC   = define[[]Endpoint]("endpoints-in-vpc", describeEndpoints)
-	NATGatewayWithID = define[*Resident]("nat-gateway", describeNATGateways)
-	NATGatewaysInVPC = define[[]Resident]("nat-gateways-in-vpc", describeNATGateways)
+	NATGatewayWithID = define[*NATGateway]("nat-gateway", describeNATGateways)
+	NATGatewaysInVPC = define[[]NATGateway]("nat-gateways-in-vpc", describeNATGateways)
 
 	InternetGatewayWithID = define[*Resident]("internet-gateway", describeGateways)
 	InternetGatewaysOnVPC = define[[]Resident]("internet-gateways-on-vpc", describeGateways)
@@ -102,6 +102,12 @@ type Endpoint struct {
 	RequesterManaged bool   `json:"requester_managed,omitempty"`
 	Subnets          []ID   `json:"subnets,omitempty"`
 	Groups           []ID   `json:"groups,omitempty"`
+}
+
+// NATGateway is a NAT gateway. A regional one has no subnet.
+type NATGateway struct {
+	Resident
+	Subnet ID `json:"subnet,omitempty"`
 }
 
 // Address is an Elastic IP.

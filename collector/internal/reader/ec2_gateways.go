@@ -21,7 +21,7 @@ var gatewayReaders = []reader{
 	}}),
 }
 
-var natGateways = listing[types.NatGateway, fact.Resident]{
+var natGateways = listing[types.NatGateway, fact.NATGateway]{
 	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.NatGateway, *string, error) {
 		out, err := orEmpty(client.DescribeNatGateways(ctx, &ec2.DescribeNatGatewaysInput{Filter: f, NextToken: token}))
 		return out.NatGateways, out.NextToken, err
@@ -30,7 +30,9 @@ var natGateways = listing[types.NatGateway, fact.Resident]{
 	gone: func(n types.NatGateway) bool {
 		return n.State == types.NatGatewayStateDeleted || n.State == types.NatGatewayStateFailed
 	},
-	fact: func(n types.NatGateway) fact.Resident { return resident(n.NatGatewayId, n.VpcId, n.Tags) },
+	fact: func(n types.NatGateway) fact.NATGateway {
+		return fact.NATGateway{Resident: resident(n.NatGatewayId, n.VpcId, n.Tags), Subnet: idOf(n.SubnetId)}
+	},
 }
 
 func attachedVPC(attachments []types.InternetGatewayAttachment) *string {

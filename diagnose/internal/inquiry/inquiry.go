@@ -29,6 +29,8 @@ type Inquiry struct {
 	open     map[fact.Question]bool
 	gaps     map[gapKey]report.Gap
 	steps    []plan.Step
+	// instructions index the steps that have no command by their summary.
+	instructions map[string]int
 }
 
 type gapKey struct {
@@ -40,7 +42,7 @@ type gapKey struct {
 func New(s *fact.Snapshot) *Inquiry {
 	in := &Inquiry{
 		Request: s.Request, Now: s.TakenAt, Region: s.Region, AWS: plan.AWS{Region: s.Region}, Otherwise: report.Clear,
-		snapshot: s, open: map[fact.Question]bool{}, gaps: map[gapKey]report.Gap{},
+		snapshot: s, open: map[fact.Question]bool{}, gaps: map[gapKey]report.Gap{}, instructions: map[string]int{},
 	}
 	if s.Request.Topic != fact.TopicKubeconfig {
 		if caller, _ := Peek(in, fact.Caller, ""); caller != nil {
@@ -130,8 +132,18 @@ func (in *Inquiry) Blocked() bool {
 	return slices.ContainsFunc(in.Report.Findings, func(f report.Finding) bool { return f.Severity == report.Blocker })
 }
 
-// Plan adds a step.
-func (in *Inquiry) Plan(step plan.Step) { in.steps = append(in.steps, step) }
+// Plan adds a step. An instruction to a person is given once, however many blockers lead to it.
+func (in *Inquiry) Plan(step plan.Step) {
+	if len(step.Actions)+len(step.Commands) == 0 {
+		if i, given := in.instructions[step.Summary]; given {
+			in.steps[i].Frees = append(in.steps[i].Frees, step.Frees...)
+			return
+		}
+		in.instructions[step.Summary] = len(in.steps)
+		step.Frees = slices.Clone(step.Frees)
+	}
+	in.steps = append(in.steps, step)
+}
 
 // LastResort adds a way out that abandons something. It is never scripted.
 func (in *Inquiry) LastResort(step report.Step) {
@@ -145,3 +157,6 @@ func (in *Inquiry) WaitUntil(t time.Time) {
 		in.Report.Until = t
 	}
 }
+
+// Planned counts the steps so far.
+func (in *Inquiry) Planned() int { return len(in.steps) }

@@ -3,6 +3,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -41,9 +42,10 @@ func Filter(name string, ids ...fact.ID) Arg {
 
 // Safe reports whether a CLI takes the value as plain data, and not as an option or as a file or URL to load.
 func Safe(value string) bool {
-	return value != "" && value[0] != '-' && !strings.Contains(value, "://") &&
-		!strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) })
+	return value != "" && !notData.MatchString(value) && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) })
 }
+
+var notData = regexp.MustCompile(`^\s*(-|\w+://)|@=`)
 
 // Command is "aws operation args --region R". It is nil if an argument is not safe, which leaves its step to a person.
 func (a AWS) Command(operation string, args ...Arg) report.Command {

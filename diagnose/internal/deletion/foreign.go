@@ -1,0 +1,73 @@
+package deletion
+
+import (
+	"slices"
+	"strings"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+)
+
+const (
+	stackTag = "aws:cloudformation:stack-id"
+	// maxLookups bounds the calls that ask, one untagged thing at a time, which stack has it. Past that, a step asks.
+	maxLookups = 24
+)
+
+// OtherStack finds the live stack outside the set that owns a thing. A missing tag proves nothing, since not every
+// type gets one, so CloudFormation is asked. Known is false if that could not be settled.
+func (s *Set) OtherStack(tags fact.Tags, physical string) (stack *Stack, known bool) {
+	id := fact.ARN(tags[stackTag])
+	if !id.Valid() {
+		if physical == "" || !s.lookedUp[physical] && len(s.lookedUp) >= maxLookups {
+			return nil, false
+		}
+		s.lookedUp[physical] = true
+		if id, known = inquiry.Want(s.In, fact.StackOf, physical); id == "" {
+			return nil, known
+		}
+	}
+	if s.stacks[id] {
+		return nil, true
+	}
+	if s.foreign[id] == nil {
+		s.foreign[id] = Open(s.In, fact.Stack{ID: id, Name: NameOf(id)}, string(id), false)
+	}
+	// What a deleted stack retained keeps its tags.
+	stack = s.foreign[id]
+	if stack.listed && !slices.ContainsFunc(stack.Members, func(m *Member) bool { return !m.Gone() && m.Status != "DELETE_SKIPPED" }) {
+		return nil, true
+	}
+	return stack, true
+}
+
+// Folded reports whether a stack is already named as an importer, which covers all that it owns.
+func (s *Set) Folded(stack *Stack) bool { return stack != nil && s.Importers[stack.Name] }
+
+// NameOf is the name in a stack's ARN.
+func NameOf(stack fact.ARN) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(stack.Resource(), "stack/"), "/")
+	return name
+}
+
+// ResolveGroup is the security group that a reference in this stack's template names, or empty if that is not known.
+func (s *Stack) ResolveGroup(ref fact.Reference, decisive bool) fact.ID {
+	switch m := s.Member(ref.Name); {
+	case ref.Export != "":
+		groups, _ := inquiry.Read(s.in, fact.ExportedGroups, "", decisive)
+		return groups[ref.Export]
+	case ref.Name == "":
+		return ref.ID
+	case m == nil:
+		if stack, _ := inquiry.Want(s.in, fact.StackNamed, s.key); stack != nil {
+			return stack.GroupParameters[ref.Name]
+		}
+	case m.Type == TypeGroup && m.Physical != "":
+		return GroupID(s.in, m)
+	case m.Type == TypeCluster && m.Physical != "":
+		if cluster, _ := inquiry.Want(s.in, fact.ClusterNamed, m.Physical); cluster != nil {
+			return cluster.OwnGroup
+		}
+	}
+	return ""
+}

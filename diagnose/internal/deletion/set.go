@@ -1,0 +1,201 @@
+// Package deletion works out what goes with a stack. "Foreign" means outside that set: without it, every healthy
+// nodegroup would look blocked by its own nodes.
+package deletion
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/report"
+)
+
+// Fate is what a delete does to a thing.
+type Fate int
+
+// The fates.
+const (
+	Foreign Fate = iota
+	Goes
+	Retained
+	// Undecided is a holder that may be the stack's own, where the read that would tell has failed.
+	Undecided
+)
+
+// Set is what a delete is to remove.
+type Set struct {
+	In *inquiry.Inquiry
+	// Predicting is set when nobody has asked for the delete yet, so every step asks.
+	Predicting bool
+	// Live is set when the stack stays, and these are resources that a clean-up failed to remove from it.
+	Live bool
+	// Began is when the delete first began.
+	Began time.Time
+	// Importers are the names of the stacks that import an export. What they own is folded into that one cause.
+	Importers map[string]bool
+
+	members  []*Member
+	stacks   map[fact.ARN]bool
+	byID     map[identity]*Member
+	byType   map[string][]*Member
+	kept     map[*Member]string
+	foreign  map[fact.ARN]*Stack
+	lookedUp map[string]bool
+	warned   map[*Member]bool
+	ended    map[fact.ID]bool
+}
+
+type identity struct{ resourceType, physical string }
+
+// New is the set of these resources. The stacks are those that go whole.
+func New(in *inquiry.Inquiry, members []*Member, stacks []*Stack) *Set {
+	s := &Set{
+		In: in, Began: in.Now, Importers: map[string]bool{}, members: slices.Clone(members), stacks: map[fact.ARN]bool{},
+		byID: map[identity]*Member{}, byType: map[string][]*Member{}, kept: map[*Member]string{},
+		foreign: map[fact.ARN]*Stack{}, lookedUp: map[string]bool{}, warned: map[*Member]bool{}, ended: map[fact.ID]bool{},
+	}
+	for _, stack := range stacks {
+		s.stacks[stack.ID] = true
+	}
+	// What has failed comes first, so that its findings lead the report.
+	slices.SortStableFunc(s.members, func(a, b *Member) int { return rank(a) - rank(b) })
+	for _, m := range s.members {
+		s.byType[m.Type] = append(s.byType[m.Type], m)
+		if !m.Gone() {
+			s.byID[identity{m.Type, m.Physical}] = m
+		}
+	}
+	return s
+}
+
+func rank(m *Member) int {
+	if m.Failed() {
+		return 0
+	}
+	return 1
+}
+
+// Having lists the resources with this fate, of these types or of all. One that was never made has no physical id.
+func (s *Set) Having(fate Fate, types ...string) (found []*Member) {
+	candidates := s.members
+	if len(types) > 0 {
+		candidates = s.OfType(types...)
+	}
+	for _, m := range candidates {
+		if m.Physical != "" && s.FateOf(m) == fate {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// OfType lists the resources of these types, deleted ones too.
+func (s *Set) OfType(types ...string) (found []*Member) {
+	for _, resourceType := range types {
+		found = append(found, s.byType[resourceType]...)
+	}
+	return found
+}
+
+// Find is the resource with this type and physical id, or nil.
+func (s *Set) Find(resourceType, physical string) *Member {
+	return s.byID[identity{resourceType, physical}]
+}
+
+// FateOf accepts nil, which is foreign.
+func (s *Set) FateOf(m *Member) Fate {
+	switch {
+	case m == nil || m.Gone():
+		return Foreign
+	case m.Status == "DELETE_SKIPPED" || s.kept[m] != "":
+		return Retained
+	case m.Stack == nil || strings.HasPrefix(string(m.Status), "DELETE_"):
+		return Goes
+	case s.FateOf(m.Stack.Slot) == Retained:
+		return Retained
+	}
+	// Only the template says whether a resource that has not been reached will stay, and so hold another.
+	template, _ := m.Stack.Template(true)
+	switch template.Resources[m.Logical].DeletionPolicy {
+	case "Retain":
+		return Retained
+	case "RetainExceptOnCreate":
+		if !strings.HasPrefix(string(m.Stack.Status), "ROLLBACK_") {
+			return Retained
+		}
+	case "?":
+		s.warnUndecided(m)
+	}
+	return Goes
+}
+
+func (s *Set) warnUndecided(m *Member) {
+	if !s.warned[m] {
+		s.warned[m] = true
+		s.In.Find(report.Finding{
+			Code: "retention-undecided", Severity: report.Warning, Resource: m.Ref(),
+			Message: "A function in the template decides its DeletionPolicy. This report assumes that it is deleted; if it is retained, it may hold others.",
+		})
+	}
+}
+
+// Keep makes retaining a resource part of the plan. Advice is what to do where a delete cannot be told to retain it.
+func (s *Set) Keep(m *Member, advice string) { s.kept[m] = advice }
+
+// Kept is the advice for a resource that the plan retains, and empty for any other.
+func (s *Set) Kept(m *Member) string { return s.kept[m] }
+
+// End notes that the plan terminates a foreign instance.
+func (s *Set) End(instance fact.ID) { s.ended[instance] = true }
+
+// Ends reports whether the plan terminates all these instances.
+func (s *Set) Ends(instances []fact.ID) bool {
+	return !slices.ContainsFunc(instances, func(id fact.ID) bool { return !s.ended[id] })
+}
+
+// GroupID is a security group's id. Its physical id is its name if the template gave it no VPC.
+func GroupID(in *inquiry.Inquiry, m *Member) fact.ID {
+	if id := fact.ID(m.Physical); id.Is("sg") {
+		return id
+	}
+	if named, _ := inquiry.Need(in, fact.GroupsNamed, m.Physical); len(named) > 0 {
+		for _, group := range named {
+			if m.Stack != nil && group.Tags[stackTag] == string(m.Stack.ID) {
+				return group.ID
+			}
+		}
+		if len(named) == 1 {
+			return named[0].ID
+		}
+		in.AddGap(report.Gap{Action: fact.GroupsNamed.About("").Action(), Reason: fact.Failed, Detail: "several groups are named " + m.Physical, Decisive: true})
+	}
+	return ""
+}
+
+// OfInstance finds the resource with which an instance goes: itself, its scaling group or its managed nodegroup.
+func (s *Set) OfInstance(instance fact.Instance) *Member {
+	if m := s.Find(TypeInstance, string(instance.ID)); m != nil {
+		return m
+	}
+	group := instance.Tags[ScalingGroupTag]
+	if group == "" {
+		return nil
+	}
+	if m := s.Find(TypeScalingGroup, group); m != nil {
+		return m
+	}
+	return s.Find(TypeNodegroup, NodegroupOf(instance.Tags))
+}
+
+// ScalingGroupTag names an instance's scaling group. Only AWS can set it.
+const ScalingGroupTag = "aws:autoscaling:groupName"
+
+// NodegroupOf is the physical id of the managed nodegroup that these tags name, or empty.
+func NodegroupOf(tags fact.Tags) string {
+	if tags["eks:nodegroup-name"] == "" {
+		return ""
+	}
+	return tags["eks:cluster-name"] + "/" + tags["eks:nodegroup-name"]
+}

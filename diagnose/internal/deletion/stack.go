@@ -1,0 +1,164 @@
+package deletion
+
+import (
+	"strings"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/report"
+)
+
+// Resource types that several rules name.
+const (
+	TypeStack        = "AWS::CloudFormation::Stack"
+	TypeGroup        = "AWS::EC2::SecurityGroup"
+	TypeSubnet       = "AWS::EC2::Subnet"
+	TypeVPC          = "AWS::EC2::VPC"
+	TypeRouteTable   = "AWS::EC2::RouteTable"
+	TypeGateway      = "AWS::EC2::InternetGateway"
+	TypeAttachment   = "AWS::EC2::VPCGatewayAttachment"
+	TypeInterface    = "AWS::EC2::NetworkInterface"
+	TypeInstance     = "AWS::EC2::Instance"
+	TypeEndpoint     = "AWS::EC2::VPCEndpoint"
+	TypeNATGateway   = "AWS::EC2::NatGateway"
+	TypeScalingGroup = "AWS::AutoScaling::AutoScalingGroup"
+	TypeCluster      = "AWS::EKS::Cluster"
+	TypeNodegroup    = "AWS::EKS::Nodegroup"
+	TypeRole         = "AWS::IAM::Role"
+	TypeFunction     = "AWS::Lambda::Function"
+	TypeDatabase     = "AWS::RDS::DBInstance"
+	TypeDBCluster    = "AWS::RDS::DBCluster"
+	TypeBalancer     = "AWS::ElasticLoadBalancingV2::LoadBalancer"
+	TypeBucket       = "AWS::S3::Bucket"
+	TypeRepository   = "AWS::ECR::Repository"
+)
+
+// Stack is a stack with its resources and, once Descend has run, its nested stacks.
+type Stack struct {
+	fact.Stack
+	// Slot is the parent's resource that stands for this stack.
+	Slot    *Member
+	Members []*Member
+
+	in *inquiry.Inquiry
+	// key is how questions name it. For the subject that is what the user typed, which saves a round trip.
+	key     string
+	logical map[string]*Member
+	// listed is false if its resources could not all be read.
+	listed bool
+}
+
+// Member is a resource of a stack.
+type Member struct {
+	fact.Resource
+	// Stack is nil for a resource that is diagnosed on its own.
+	Stack *Stack
+	// Child is the nested stack that it stands for.
+	Child *Stack
+}
+
+// Open reads a stack's resources.
+func Open(in *inquiry.Inquiry, stack fact.Stack, key string, decisive bool) *Stack {
+	s := &Stack{Stack: stack, in: in, key: key, logical: map[string]*Member{}}
+	var resources []fact.Resource
+	resources, s.listed = inquiry.Read(in, fact.StackResources, key, decisive)
+	for _, r := range resources {
+		m := &Member{Resource: r, Stack: s}
+		s.Members, s.logical[r.Logical] = append(s.Members, m), m
+	}
+	return s
+}
+
+// Descend opens the nested stacks to any depth, and lists the whole tree, parents first.
+func (s *Stack) Descend() []*Stack {
+	tree, seen := []*Stack{s}, map[fact.ARN]bool{s.ID: true}
+	for i := 0; i < len(tree); i++ {
+		for _, m := range tree[i].Members {
+			id := fact.ARN(m.Physical)
+			if m.Type != TypeStack || m.Gone() || !id.Valid() || seen[id] {
+				continue
+			}
+			seen[id] = true
+			inquiry.Peek(s.in, fact.StackResources, id)
+			if child, _ := inquiry.Need(s.in, fact.StackNamed, id); child != nil && child.Status != "DELETE_COMPLETE" {
+				m.Child = Open(s.in, *child, m.Physical, true)
+				m.Child.Slot = m
+				tree = append(tree, m.Child)
+			}
+		}
+	}
+	return tree
+}
+
+// Events are the stack's recent events, oldest first.
+func (s *Stack) Events(decisive bool) ([]fact.Event, bool) {
+	return inquiry.Read(s.in, fact.StackEvents, s.key, decisive)
+}
+
+// Template is empty, and not known, if it could not be read.
+func (s *Stack) Template(decisive bool) (fact.Template, bool) {
+	if template, _ := inquiry.Read(s.in, fact.StackTemplate, s.key, decisive); template != nil {
+		return *template, s.listed
+	}
+	return fact.Template{}, false
+}
+
+// Member finds a resource by its logical id.
+func (s *Stack) Member(logical string) *Member { return s.logical[logical] }
+
+// Ref names the stack.
+func (s *Stack) Ref() report.Ref { return report.Ref{Type: TypeStack, ID: string(s.ID), Name: s.Name} }
+
+// Gone reports whether CloudFormation has deleted it.
+func (m *Member) Gone() bool { return m.Status == "DELETE_COMPLETE" }
+
+// Failed reports whether CloudFormation has tried to delete it, and failed.
+func (m *Member) Failed() bool { return m.Status == "DELETE_FAILED" }
+
+// Custom reports whether a handler of the user's own deletes it.
+func (m *Member) Custom() bool {
+	return strings.HasPrefix(m.Type, "Custom::") || m.Type == "AWS::CloudFormation::CustomResource"
+}
+
+// Declaration is zero if the template could not be read.
+func (m *Member) Declaration() fact.Declaration {
+	if m.Stack == nil {
+		return fact.Declaration{}
+	}
+	template, _ := m.Stack.Template(false)
+	return template.Resources[m.Logical]
+}
+
+// Ref names the resource.
+func (m *Member) Ref() report.Ref {
+	ref := report.Ref{Type: m.Type, ID: m.Physical, LogicalID: m.Logical, CDKPath: m.Declaration().CDKPath}
+	if m.Stack != nil && m.Stack.Slot != nil {
+		ref.Stack = m.Stack.Name
+	}
+	return ref
+}
+
+// Precedes reports whether CloudFormation starts on other only once m has gone.
+func (m *Member) Precedes(other *Member) bool {
+	for a := m; a != nil && a.Stack != nil; a = a.Stack.Slot {
+		for b := other; b != nil && b.Stack != nil; b = b.Stack.Slot {
+			if a.Stack == b.Stack {
+				return a != b && a.needs(b, map[*Member]bool{})
+			}
+		}
+	}
+	return false
+}
+
+func (m *Member) needs(other *Member, seen map[*Member]bool) bool {
+	for _, logical := range m.Declaration().Needs {
+		next := m.Stack.Member(logical)
+		if next == nil || seen[next] {
+			continue
+		}
+		if seen[next] = true; next == other || next.needs(other, seen) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,160 @@
+package network
+
+import (
+	"cmp"
+	"slices"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+// reference is a rule on another group that names a target.
+type reference struct {
+	fact.Rule
+	host fact.Group
+	peer *target
+	// hostMember is the stack's resource that the host is, or goes with.
+	hostMember *deletion.Member
+	origin     origin
+}
+
+func (t *teardown) traceGroups() {
+	var references []*reference
+	groups := t.ofType(deletion.TypeGroup)
+	for _, found := range groups {
+		references = append(references, t.referencesTo(found)...)
+	}
+	origins := &origins{teardown: t, used: map[*deletion.Member]bool{}, trailed: map[fact.ID]bool{}}
+	for _, r := range references {
+		r.origin = origins.own(r)
+	}
+	blocking := map[*target][]*reference{}
+	for _, r := range t.blocking(references) {
+		if r.origin.kind == undeclared {
+			r.origin = origins.foreign(r)
+		}
+		if !t.set.Folded(r.origin.stack) && !t.set.Folded(r.origin.hostStack) {
+			blocking[r.peer] = append(blocking[r.peer], r)
+		}
+	}
+	for _, found := range groups {
+		t.reportRules(found, blocking[found])
+		t.traceAssociations(found)
+	}
+}
+
+// referencesTo lists the rules that name a group from its own VPC, or from one that it is associated with.
+func (t *teardown) referencesTo(found *target) (references []*reference) {
+	admitting, _ := inquiry.Need(t.in, fact.GroupsAdmitting, found.id)
+	reaching, _ := inquiry.Need(t.in, fact.GroupsReaching, found.id)
+	associations, _ := inquiry.Need(t.in, fact.AssociationsOfGroup, found.id)
+	group, known := inquiry.Want(t.in, fact.GroupWithID, found.id)
+	if known && group == nil {
+		return nil // Rules that name a deleted group are only stale.
+	}
+	remote, _ := inquiry.Want(t.in, fact.RemoteReferences, found.id)
+	var far []report.Ref
+	for _, r := range remote {
+		far = append(far, report.Ref{Type: deletion.TypeVPC, ID: string(r.VPC), Detail: "through " + string(r.Via)})
+	}
+	hosts := slices.Concat(admitting, reaching)
+	slices.SortFunc(hosts, func(a, b fact.Group) int { return cmp.Compare(a.ID, b.ID) })
+	for _, host := range slices.CompactFunc(hosts, func(a, b fact.Group) bool { return a.ID == b.ID }) {
+		switch {
+		case host.ID == found.id:
+		case group != nil && host.VPC != group.VPC && !slices.Contains(associations, fact.GroupAssociation{Group: found.id, VPC: host.VPC}):
+			far = append(far, report.Ref{Type: deletion.TypeGroup, ID: string(host.ID), Name: host.Name, Detail: "in " + string(host.VPC)})
+		default:
+			rules, _ := inquiry.Need(t.in, fact.RulesOnGroup, host.ID)
+			for _, rule := range rules {
+				if rule.Peer == found.id {
+					references = append(references, &reference{Rule: rule, host: host, peer: found, hostMember: t.memberOfGroup(host)})
+				}
+			}
+		}
+	}
+	if len(far) > 0 {
+		t.Doubtful = t.Doubtful || found.failed()
+		t.in.Find(report.Finding{
+			Code: "group-referenced-remotely", Severity: report.Warning, Resource: found.ref, Holders: far,
+			Message: "Rules in another VPC name this group. AWS's API documentation says that they only go stale; if the delete fails again, revoke them there.",
+		})
+	}
+	return references
+}
+
+// blocking leaves out the rules that go with the stack in time.
+func (t *teardown) blocking(references []*reference) (blocking []*reference) {
+	// A group goes before those that its rules name. So does a resource before those that it depends on.
+	names := map[*deletion.Member][]*deletion.Member{}
+	for _, r := range references {
+		if r.origin.kind != goesWithStack && r.hostMember != nil && r.peer.member != nil {
+			names[r.hostMember] = append(names[r.hostMember], r.peer.member)
+		}
+	}
+	for _, r := range references {
+		hostGoes := t.set.FateOf(r.hostMember) == deletion.Goes
+		switch {
+		case r.origin.kind != goesWithStack && !hostGoes:
+			blocking = append(blocking, r)
+		case r.peer.member == nil && r.origin.kind == undeclared:
+			blocking = append(blocking, r)
+		case r.peer.member == nil:
+			r.peer.late = true
+		case r.origin.kind == undeclared && goesBefore(r.peer.member, r.hostMember, names, map[*deletion.Member]bool{}):
+			blocking = append(blocking, r)
+		}
+	}
+	return blocking
+}
+
+// goesBefore reports whether a cannot outlast b. If a rule on b names a as well, neither can go first.
+func goesBefore(a, b *deletion.Member, names map[*deletion.Member][]*deletion.Member, seen map[*deletion.Member]bool) bool {
+	if seen[a] {
+		return false
+	}
+	seen[a] = true
+	return a.Precedes(b) || slices.ContainsFunc(names[a], func(next *deletion.Member) bool { return next == b || goesBefore(next, b, names, seen) })
+}
+
+func (t *teardown) traceAssociations(found *target) {
+	associations, _ := inquiry.Need(t.in, fact.AssociationsOfGroup, found.id)
+	for _, a := range associations {
+		if t.ownAssociation(a) {
+			continue
+		}
+		vpc := report.Ref{Type: deletion.TypeVPC, ID: string(a.VPC)}
+		t.in.Find(report.Finding{
+			Code: "group-associated-with-vpc", Severity: report.Blocker, Resource: found.ref, Holders: []report.Ref{vpc},
+			Owner: &report.Owner{Ref: vpc, Confirmed: true}, Message: "The group is associated with " + vpc.ID + ", so that VPC can use it too.",
+		})
+		step := t.disassociate(a)
+		step.Frees = []string{found.ref.ID}
+		t.in.Plan(step)
+	}
+}
+
+func (t *teardown) ownAssociation(a fact.GroupAssociation) bool {
+	return t.set.FateOf(t.set.Find("AWS::EC2::SecurityGroupVpcAssociation", string(a.Group+"|"+a.VPC))) == deletion.Goes
+}
+
+func (t *teardown) disassociate(a fact.GroupAssociation) plan.Step {
+	ids := []plan.Arg{plan.Flag("group-id", a.Group), plan.Flag("vpc-id", a.VPC)}
+	listed := func(claim, condition string) report.Check {
+		return t.in.AWS.Check(claim, "ec2 describe-security-group-vpc-associations",
+			"SecurityGroupVpcAssociations[?VpcId=='"+string(a.VPC)+"' && State!='disassociated'"+condition+"].VpcId", plan.Filter("group-id", a.Group))
+	}
+	step := asking(plan.Remove, report.RiskTraffic, "Disassociate "+string(a.Group)+" from "+string(a.VPC)+".", report.Action{
+		Skip:  new(listed("it is being disassociated", " && State!='disassociating'")),
+		Run:   t.in.AWS.Command("ec2 disassociate-security-group-vpc", ids...),
+		Await: []report.Check{listed("it is disassociated", "")},
+	})
+	// EC2 refuses while an interface in that VPC wears the group.
+	step.After = []string{string(a.VPC) + " interfaces"}
+	step.Affects = []string{"Nothing in " + string(a.VPC) + " can use the group any more."}
+	step.Undo, step.UndoNote = []report.Command{t.in.AWS.Command("ec2 associate-security-group-vpc", ids...)}, "It works only while both exist."
+	return step
+}

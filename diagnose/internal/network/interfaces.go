@@ -1,0 +1,176 @@
+package network
+
+import (
+	"slices"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/owner"
+	"stackdiag/diagnose/report"
+)
+
+const (
+	codeReleasePending report.Code = "release-pending"
+	codeReleaseOverdue report.Code = "release-overdue"
+)
+
+// interfacesOf lists the interfaces that hold a target, and says how they hold it.
+func (t *teardown) interfacesOf(found *target) (enis []fact.Interface, how string) {
+	switch found.ref.Type {
+	case deletion.TypeGroup:
+		enis, _ = inquiry.Need(t.in, fact.InterfacesInGroup, found.id)
+		return enis, "wearing this group"
+	case deletion.TypeSubnet:
+		enis, _ = inquiry.Need(t.in, fact.InterfacesInSubnet, found.id)
+		return enis, "in this subnet"
+	case deletion.TypeAttachment:
+		enis, _ = inquiry.Need(t.in, fact.InterfacesInVPC, found.id)
+		return slices.DeleteFunc(slices.Clone(enis), func(eni fact.Interface) bool { return eni.PublicIP == "" }), "with a public address behind this gateway"
+	}
+	return nil, ""
+}
+
+// holding is interfaces of one owner.
+type holding struct {
+	owner   *owner.Owner
+	enis    []fact.Interface
+	related []report.Ref
+	// frees are the targets that they hold.
+	frees []string
+}
+
+// holdings groups interfaces by owner, in the order in which the owners first appear.
+type holdings struct {
+	all   []*holding
+	byKey map[string]*holding
+	seen  map[[2]string]bool
+}
+
+func (h *holdings) add(o *owner.Owner, eni fact.Interface, target string) {
+	key := o.Key()
+	if h.byKey == nil {
+		h.byKey, h.seen = map[string]*holding{}, map[[2]string]bool{}
+	}
+	if h.byKey[key] == nil {
+		h.byKey[key] = &holding{owner: o}
+		h.all = append(h.all, h.byKey[key])
+	}
+	first := func(id string) bool {
+		defer func() { h.seen[[2]string{key, id}] = true }()
+		return !h.seen[[2]string{key, id}]
+	}
+	held := h.byKey[key]
+	if first(string(eni.ID)) {
+		held.enis = append(held.enis, eni)
+	}
+	if first(target) {
+		held.frees = append(held.frees, target)
+	}
+	for _, ref := range o.Related {
+		if first(ref.Type + ref.ID) {
+			held.related = append(held.related, ref)
+		}
+	}
+}
+
+func (h *holding) finding(resource report.Ref, how string) report.Finding {
+	f := report.Finding{
+		Code: h.owner.Code, Severity: report.Blocker, Resource: resource, Message: h.owner.Message(len(h.enis), how), Evidence: slices.Clone(h.owner.Evidence),
+	}
+	if reported := h.owner.Reported(); reported != nil {
+		f.Owner = &report.Owner{Ref: reported.Ref, Confirmed: reported.Confirmed, Related: h.related}
+	}
+	for _, eni := range h.enis {
+		f.Holders = append(f.Holders, owner.Ref(eni))
+	}
+	return f
+}
+
+// traceInterfaces reports each target's holders, and then plans once for each owner, whatever else it holds.
+func (t *teardown) traceInterfaces() {
+	var everything holdings
+	for _, found := range t.targets {
+		enis, how := t.interfacesOf(found)
+		var here holdings
+		for _, eni := range enis {
+			for _, o := range t.ownersOf(eni) {
+				if t.holds(o, found) {
+					here.add(o, eni, found.ref.ID)
+					everything.add(o, eni, found.ref.ID)
+				}
+			}
+		}
+		for _, held := range here.all {
+			t.in.Find(t.timed(held.owner, held.finding(found.ref, how)))
+		}
+	}
+	gateways := t.ofType(deletion.TypeAttachment)
+	losesGateway := func(vpc fact.ID) bool {
+		return slices.ContainsFunc(gateways, func(g *target) bool { return g.id == vpc })
+	}
+	for _, held := range everything.all {
+		if held.owner.Until.After(t.in.Now) {
+			continue
+		}
+		for _, step := range held.owner.Remedy(owner.Hold{Interfaces: held.enis, Goes: t.goes, LosesGateway: losesGateway}) {
+			step.Frees = append(step.Frees, held.frees...)
+			if len(step.After) == 0 {
+				for _, eni := range held.enis {
+					step.Frees = append(step.Frees, string(eni.ID), string(eni.VPC)+" interfaces")
+				}
+			}
+			t.in.Plan(step)
+		}
+	}
+}
+
+// holds reports whether an owner stands in a target's way.
+func (t *teardown) holds(o *owner.Owner, found *target) bool {
+	switch o.Fate {
+	case deletion.Goes:
+		found.late = found.late || found.member == nil
+		// The stack's own resource is in the way only if CloudFormation will not touch it until the target has gone.
+		return found.member != nil && found.member.Precedes(o.Member)
+	case deletion.Undecided:
+		return false
+	default:
+		return !t.set.Folded(o.Stack)
+	}
+}
+
+// timed turns a finding about an owner that has gone into a wait, or into one that has lasted too long.
+func (t *teardown) timed(o *owner.Owner, f report.Finding) report.Finding {
+	switch {
+	case o.Until.IsZero():
+		if o.Fate == deletion.Goes {
+			f.Evidence = append(f.Evidence, "It is the stack's own, but the template's dependencies make CloudFormation delete it later.")
+		}
+	case o.Until.After(t.in.Now):
+		f.Code, f.Severity, f.Until = codeReleasePending, report.Note, o.Until
+		f.Message += " AWS should let go by " + inquiry.When(o.Until) + "."
+		if !t.in.Request.Preflight {
+			t.in.WaitUntil(o.Until)
+		}
+	default:
+		f.Code = codeReleaseOverdue
+		f.Message += " AWS should have let go by " + inquiry.When(o.Until) + "."
+	}
+	return f
+}
+
+// describe reports who owns one interface.
+func describe(set *deletion.Set, eni fact.Interface) {
+	for _, o := range owner.Identify(set, eni) {
+		held := holding{owner: o, enis: []fact.Interface{eni}, related: o.Related}
+		f := held.finding(owner.Ref(eni), "in "+string(eni.Subnet)+" of "+string(eni.VPC))
+		f.Severity, f.Holders = report.Note, nil
+		if o.Dead {
+			f.Severity = report.Warning
+		}
+		set.In.Find(f)
+		if step, dead := o.Discard(eni); dead {
+			set.In.Plan(step)
+		}
+	}
+}

@@ -1,0 +1,196 @@
+// Package network finds all that holds the security groups, subnets, VPCs, gateways, route tables and addresses of a
+// deletion set, and whatever holds those holders.
+package network
+
+import (
+	"slices"
+	"strings"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/owner"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+const typeAddress = "AWS::EC2::EIP"
+
+// Types are the resource types whose holders this package finds.
+var Types = []string{
+	deletion.TypeGroup, deletion.TypeSubnet, deletion.TypeVPC, deletion.TypeAttachment, deletion.TypeGateway, deletion.TypeRouteTable, typeAddress,
+}
+
+// target is something that must be deleted.
+type target struct {
+	ref report.Ref
+	// id is the VPC's, for a gateway attachment.
+	id fact.ID
+	// member is the stack's resource that it is, or that EKS made it for. It is nil for a leftover in a VPC.
+	member *deletion.Member
+	// late marks a leftover that the stack's own resources hold, so it can go only after them.
+	late bool
+}
+
+// failed reports whether CloudFormation itself has tried to delete it, and failed.
+func (t *target) failed() bool {
+	return t.member != nil && t.member.Type == t.ref.Type && t.member.Failed()
+}
+
+type teardown struct {
+	set     *deletion.Set
+	in      *inquiry.Inquiry
+	targets []*target
+	// going are the groups, subnets and VPCs among the targets.
+	going   map[fact.ID]*target
+	owners  map[fact.ID][]*owner.Owner
+	removal []removal
+	// Outcome is what Trace returns.
+	Outcome
+}
+
+// Outcome is what the stack's own steps need to know of a trace.
+type Outcome struct {
+	// Late are steps that can run only after a first delete has removed what it can.
+	Late []plan.Step
+	// Doubtful is set if something may hold a resource that has failed, where AWS's documentation leaves that open.
+	Doubtful bool
+}
+
+// Trace adds a finding for each holder, and the steps that make it let go.
+func Trace(set *deletion.Set) Outcome {
+	t := &teardown{set: set, in: set.In, going: map[fact.ID]*target{}, owners: map[fact.ID][]*owner.Owner{}}
+	t.keepWhatRetainedNeeds()
+	for _, m := range set.Having(deletion.Goes) {
+		if slices.Contains(Types, m.Type) {
+			t.add(t.targetOf(m))
+		}
+	}
+	t.addGroupsOfEKS()
+	var vpcFindings []report.Finding
+	for _, vpc := range t.ofType(deletion.TypeVPC) {
+		vpcFindings = append(vpcFindings, t.leftovers(vpc)...)
+	}
+	t.traceInterfaces()
+	t.traceGroups()
+	t.traceRouting()
+	// A VPC fails last, so its findings follow their causes.
+	for _, finding := range vpcFindings {
+		t.in.Find(finding)
+	}
+	t.planRemovals()
+	return t.Outcome
+}
+
+func (t *teardown) targetOf(m *deletion.Member) *target {
+	found := &target{ref: m.Ref(), id: fact.ID(m.Physical), member: m}
+	switch m.Type {
+	case deletion.TypeGroup:
+		found.id = deletion.GroupID(t.in, m)
+		found.ref.ID = string(found.id)
+	case deletion.TypeAttachment:
+		found.id = t.vpcOfAttachment(m)
+	case typeAddress:
+		return found
+	}
+	if !found.id.Valid() {
+		return nil
+	}
+	return found
+}
+
+// vpcOfAttachment is empty for a VPN gateway's attachment, which nothing holds. Older stacks have opaque physical ids.
+func (t *teardown) vpcOfAttachment(m *deletion.Member) fact.ID {
+	if kind, vpc, found := strings.Cut(m.Physical, "|"); found {
+		if kind != "IGW" {
+			return ""
+		}
+		return fact.ID(vpc)
+	}
+	for _, gateway := range t.set.OfType(deletion.TypeGateway) {
+		if gateway.Stack == m.Stack && !gateway.Gone() && fact.ID(gateway.Physical).Valid() {
+			if found, _ := inquiry.Need(t.in, fact.InternetGatewayWithID, gateway.Physical); found != nil && found.VPC != "" {
+				return found.VPC
+			}
+		}
+	}
+	return ""
+}
+
+func (t *teardown) add(found *target) {
+	if found == nil || found.ref.Type != deletion.TypeAttachment && t.going[found.id] != nil {
+		return
+	}
+	t.targets = append(t.targets, found)
+	if slices.Contains([]string{deletion.TypeGroup, deletion.TypeSubnet, deletion.TypeVPC}, found.ref.Type) {
+		t.going[found.id] = found
+	}
+}
+
+func (t *teardown) ofType(resourceType string) []*target {
+	return slices.DeleteFunc(slices.Clone(t.targets), func(found *target) bool { return found.ref.Type != resourceType })
+}
+
+func (t *teardown) goes(id fact.ID) bool { return t.going[id] != nil }
+
+// addGroupsOfEKS adds the groups that EKS deletes with a nodegroup or a cluster. They are in no stack.
+func (t *teardown) addGroupsOfEKS() {
+	for _, m := range t.set.Having(deletion.Goes, deletion.TypeNodegroup) {
+		nodegroup, _ := inquiry.Need(t.in, fact.NodegroupNamed, m.Physical)
+		if nodegroup == nil {
+			continue
+		}
+		groups := []string{string(nodegroup.RemoteAccessGroup)}
+		for _, issue := range nodegroup.Issues {
+			if issue.Code == HeldGroupIssue {
+				groups = append(groups, issue.Resources...)
+			}
+		}
+		for _, id := range groups {
+			t.addMadeFor(m, fact.ID(id))
+		}
+	}
+	// EKS leaves a cluster's group behind without a word if it is held, which matters only to the VPC.
+	if len(t.ofType(deletion.TypeVPC)) > 0 {
+		for _, m := range t.set.Having(deletion.Goes, deletion.TypeCluster) {
+			if cluster, _ := inquiry.Need(t.in, fact.ClusterNamed, m.Physical); cluster != nil {
+				t.addMadeFor(m, cluster.OwnGroup)
+			}
+		}
+	}
+}
+
+// HeldGroupIssue is the health issue of a nodegroup whose remote-access group cannot be deleted.
+const HeldGroupIssue = "Ec2SecurityGroupDeletionFailure"
+
+func (t *teardown) addMadeFor(m *deletion.Member, id fact.ID) {
+	if id.Is("sg") {
+		t.add(&target{ref: report.Ref{Type: deletion.TypeGroup, ID: string(id), Detail: "made by EKS for " + m.Logical}, id: id, member: m})
+	}
+}
+
+// memberOfGroup is the resource with which a group goes or stays, or nil if the group is foreign.
+func (t *teardown) memberOfGroup(group fact.Group) *deletion.Member {
+	if found := t.going[group.ID]; found != nil {
+		return found.member
+	}
+	if cluster := group.Tags["aws:eks:cluster-name"]; cluster != "" {
+		return t.set.Find(deletion.TypeCluster, cluster)
+	}
+	return t.set.Find(deletion.TypeGroup, string(group.ID))
+}
+
+func (t *teardown) ownersOf(eni fact.Interface) []*owner.Owner {
+	if t.owners[eni.ID] == nil {
+		t.owners[eni.ID] = owner.Identify(t.set, eni)
+	}
+	return t.owners[eni.ID]
+}
+
+func groupRef(group fact.Group) report.Ref {
+	return report.Ref{Type: deletion.TypeGroup, ID: string(group.ID), Name: group.Name}
+}
+
+func asking(phase plan.Phase, risk report.Risk, summary string, actions ...report.Action) plan.Step {
+	return plan.Step{Phase: phase, Step: report.Step{Summary: summary, Risk: risk, Confirm: true, Actions: actions, UndoNote: "It cannot be undone."}}
+}

@@ -1,0 +1,148 @@
+package network
+
+import (
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+)
+
+type originKind int
+
+const (
+	// undeclared is a rule that no template declares.
+	undeclared originKind = iota
+	// goesWithStack is a rule that the stack declares as a resource, and so removes by itself.
+	goesWithStack
+	// declaredHere is a rule that the stack declares inside a group, or retains.
+	declaredHere
+	declaredElsewhere
+	// unsettled is a rule that a template may declare.
+	unsettled
+)
+
+// origin is where a rule comes from.
+type origin struct {
+	kind originKind
+	// stack declares the rule, and hostStack owns the group that it sits on. Both are other stacks.
+	stack, hostStack *deletion.Stack
+	author           *fact.RuleAuthor
+}
+
+// maxTrailLookups keeps to CloudTrail's two calls a second.
+const maxTrailLookups = 6
+
+type origins struct {
+	*teardown
+	// used marks the rule resources that have been matched, since each accounts for one rule only.
+	used    map[*deletion.Member]bool
+	trailed map[fact.ID]bool
+}
+
+func ruleType(egress bool) string {
+	if egress {
+		return "AWS::EC2::SecurityGroupEgress"
+	}
+	return "AWS::EC2::SecurityGroupIngress"
+}
+
+type fit int
+
+const (
+	noFit fit = iota
+	mayFit
+	// peerFits is a declaration that names the right peer, on a host that could not be resolved.
+	peerFits
+	fits
+)
+
+// fitOf compares a rule with those that a resource declares.
+func fitOf(m *deletion.Member, r *reference, decisive bool) fit {
+	best := noFit
+	for _, d := range m.Declaration().Rules {
+		if d.Egress != r.Egress || d.FromPort != nil && *d.FromPort != r.FromPort {
+			continue
+		}
+		switch host, peer := m.Stack.ResolveGroup(d.Host, decisive), m.Stack.ResolveGroup(d.Peer, decisive); {
+		case host != "" && host != r.Host || peer != "" && peer != r.Peer:
+		case peer == "":
+			best = max(best, mayFit)
+		case host == "":
+			best = max(best, peerFits)
+		default:
+			return fits
+		}
+	}
+	return best
+}
+
+// unnumbered reports whether a rule resource is from before rules had ids, when its physical id was its logical id.
+func unnumbered(m *deletion.Member) bool { return !m.Gone() && !fact.ID(m.Physical).Is("sgr") }
+
+// own settles whether the deletion set declares a rule.
+func (o *origins) own(r *reference) origin {
+	m := o.set.Find(ruleType(r.Egress), string(r.ID))
+	for _, candidate := range o.set.OfType(ruleType(r.Egress)) {
+		if m == nil && unnumbered(candidate) && !o.used[candidate] && fitOf(candidate, r, true) >= peerFits {
+			m, o.used[candidate] = candidate, true
+		}
+	}
+	switch fate := o.set.FateOf(m); {
+	case fate == deletion.Goes:
+		return origin{kind: goesWithStack}
+	case fate == deletion.Retained, r.hostMember != nil && r.hostMember.Type == deletion.TypeGroup && fitOf(r.hostMember, r, false) == fits:
+		return origin{kind: declaredHere}
+	}
+	return origin{kind: undeclared}
+}
+
+// foreign looks for another template that declares a rule: that of its host's stack, or one that has it as a resource.
+func (o *origins) foreign(r *reference) origin {
+	found := origin{author: o.author(r)}
+	if r.host.Account != "" && r.host.Account != o.in.Account {
+		found.kind = unsettled
+		return found
+	}
+	declarer, settled := o.set.OtherStack(nil, string(r.ID))
+	best := noFit
+	if r.hostMember != nil && r.hostMember.Stack != nil {
+		_, known := r.hostMember.Stack.Template(false)
+		settled, best = settled && known, min(fitOf(r.hostMember, r, false), mayFit)
+	} else {
+		var known bool
+		found.hostStack, known = o.set.OtherStack(r.host.Tags, string(r.Host))
+		settled = settled && known
+	}
+	if found.hostStack != nil {
+		_, known := found.hostStack.Template(false)
+		settled = settled && known
+		for _, m := range found.hostStack.Members {
+			if m.Type == deletion.TypeGroup && m.Physical == string(r.Host) || m.Type == ruleType(r.Egress) && unnumbered(m) ||
+				m.Type == deletion.TypeGroup && m.Physical == r.host.Name {
+				best = max(best, fitOf(m, r, false))
+			}
+		}
+	}
+	switch {
+	case declarer != nil:
+		found.kind, found.stack = declaredElsewhere, declarer
+	case best == fits:
+		found.kind, found.stack = declaredElsewhere, found.hostStack
+	case best > noFit || !settled || found.author != nil && found.author.ByCloudFormation:
+		found.kind = unsettled
+	}
+	return found
+}
+
+func (o *origins) author(r *reference) *fact.RuleAuthor {
+	if !o.trailed[r.Host] && len(o.trailed) >= maxTrailLookups {
+		return nil
+	}
+	o.trailed[r.Host] = true
+	authors, _ := inquiry.Want(o.in, fact.RuleAuthors, r.Host)
+	for i := range authors {
+		if authors[i].Rule == r.ID {
+			return &authors[i]
+		}
+	}
+	return nil
+}

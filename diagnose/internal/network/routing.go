@@ -1,0 +1,120 @@
+package network
+
+import (
+	"slices"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/owner"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+const (
+	associationNotFound = "InvalidAssociationID.NotFound"
+	gatewayNotAttached  = "Gateway.NotAttached"
+	typeAssociation     = "AWS::EC2::SubnetRouteTableAssociation"
+)
+
+func (t *teardown) traceRouting() {
+	for _, found := range t.targets {
+		switch found.ref.Type {
+		case deletion.TypeRouteTable:
+			t.traceRouteTable(found)
+		case deletion.TypeGateway:
+			t.traceGateway(found)
+		case typeAddress:
+			t.traceAddress(found)
+		}
+	}
+}
+
+func (t *teardown) traceRouteTable(found *target) {
+	table, _ := inquiry.Need(t.in, fact.RouteTableWithID, found.id)
+	if table == nil {
+		return
+	}
+	f := report.Finding{Code: "route-table-associated", Severity: report.Blocker, Resource: found.ref}
+	if table.Default {
+		f.Holders, f.Message = []report.Ref{{Type: deletion.TypeVPC, ID: string(table.VPC)}}, "Somebody made it the VPC's main route table."
+		t.in.Find(f)
+		t.in.Plan(plan.Manual("Choose another main route table for "+string(table.VPC)+": every subnet without a table of its own follows it.", found.ref.ID))
+	}
+	for _, a := range table.Associations {
+		if t.goes(a.Target) || t.set.Find(typeAssociation, string(a.ID)) != nil || t.set.Find("AWS::EC2::GatewayRouteTableAssociation", string(a.Target)) != nil {
+			continue
+		}
+		user, flag := report.Ref{Type: deletion.TypeSubnet, ID: string(a.Target)}, "subnet-id"
+		if !a.Target.Is("subnet") {
+			user.Type, flag = deletion.TypeGateway, "gateway-id"
+		}
+		f.Holders, f.Owner = []report.Ref{{Type: typeAssociation, ID: string(a.ID), Detail: "of " + user.ID}}, &report.Owner{Ref: user, Confirmed: true}
+		f.Message = user.ID + " is not being deleted, and still routes through this table."
+		step := asking(plan.Release, report.RiskTraffic, "Disassociate "+user.ID+" from "+found.ref.ID+".", t.action("disassociate-route-table", "association-id", a.ID, associationNotFound))
+		step.Affects = []string{user.ID + " falls back to the VPC's main route table, whose routes may differ."}
+		step.Undo = []report.Command{t.in.AWS.Command("ec2 associate-route-table", plan.Flag("route-table-id", found.id), plan.Flag(flag, a.Target))}
+		step.UndoNote = "It works only while the table exists."
+		if stack, _ := t.set.OtherStack(nil, string(a.ID)); t.set.Folded(stack) {
+			continue
+		} else if stack != nil {
+			f.Owner.Related = []report.Ref{stack.Ref()}
+			step = plan.Manual("Change the stack " + stack.Name + ", which associates " + user.ID + " with " + found.ref.ID + ".")
+		}
+		step.Frees = []string{found.ref.ID}
+		t.in.Find(f)
+		t.in.Plan(step)
+	}
+}
+
+// detaches reports whether the stack has the attachment of a VPC's internet gateway.
+func (t *teardown) detaches(vpc fact.ID) bool {
+	return slices.ContainsFunc(t.ofType(deletion.TypeAttachment), func(a *target) bool { return a.member != nil && a.id == vpc })
+}
+
+// traceGateway is silent where the stack's own attachment holds the gateway: that failure only follows from another.
+func (t *teardown) traceGateway(found *target) {
+	gateway, _ := inquiry.Need(t.in, fact.InternetGatewayWithID, found.id)
+	if gateway == nil || gateway.VPC == "" || t.detaches(gateway.VPC) {
+		return
+	}
+	vpc := report.Ref{Type: deletion.TypeVPC, ID: string(gateway.VPC)}
+	t.in.Find(report.Finding{
+		Code: "gateway-attached", Severity: report.Blocker, Resource: found.ref, Holders: []report.Ref{vpc}, Owner: &report.Owner{Ref: vpc, Confirmed: true},
+		Message: "It is attached to " + vpc.ID + ", and the stack does not have that attachment.",
+	})
+	ids := []plan.Arg{plan.Flag("internet-gateway-id", found.id), plan.Flag("vpc-id", gateway.VPC)}
+	step := asking(plan.Remove, report.RiskTraffic, "Detach "+found.ref.ID+" from "+vpc.ID+". EC2 refuses while anything there has a public address.",
+		report.Action{Run: t.in.AWS.Command("ec2 detach-internet-gateway", ids...), Tolerate: []string{gatewayNotAttached, "InvalidInternetGatewayID.NotFound"}})
+	step.Frees, step.After, step.Affects = []string{found.ref.ID}, []string{vpc.ID + " interfaces"}, []string{vpc.ID + " loses its way to the internet."}
+	step.Undo, step.UndoNote = []report.Command{t.in.AWS.Command("ec2 attach-internet-gateway", ids...)}, "It works only while both exist."
+	t.in.Plan(step)
+}
+
+func (t *teardown) traceAddress(found *target) {
+	address, _ := inquiry.Need(t.in, fact.AddressWithIP, found.ref.ID)
+	if address == nil || address.Interface == "" || t.set.Find("AWS::EC2::EIPAssociation", string(address.Association)) != nil {
+		return
+	}
+	eni, _ := inquiry.Need(t.in, fact.InterfaceWithID, address.Interface)
+	if eni == nil {
+		return
+	}
+	for _, o := range t.ownersOf(*eni) {
+		if o.Fate == deletion.Retained {
+			KeepFor(t.set, found.member, o.Owner, owner.Ref(*eni))
+			continue
+		}
+		if !t.holds(o, found) {
+			continue
+		}
+		held := holding{owner: o, enis: []fact.Interface{*eni}, related: o.Related}
+		f := held.finding(found.ref, "with this address")
+		f.Code = "address-in-use"
+		t.in.Find(f)
+		// An owner that leaves its subnet gives up the address with it.
+		if !t.goes(eni.Subnet) {
+			t.in.Plan(plan.Manual("Give "+o.Lower()+" another address in place of "+found.ref.ID+", or retain this one. Once released, an address cannot be had back for certain.", found.ref.ID))
+		}
+	}
+}

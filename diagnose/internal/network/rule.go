@@ -1,0 +1,172 @@
+package network
+
+import (
+	"fmt"
+	"slices"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+// ruleSet is the rules that name one group and have one owner and one kind of origin. It is one finding.
+type ruleSet struct {
+	owner report.Owner
+	kind  originKind
+	rules []*reference
+}
+
+func (t *teardown) ownerOfRule(r *reference) report.Owner {
+	o := report.Owner{Ref: groupRef(r.host), Confirmed: true}
+	switch {
+	case r.host.Account != "" && t.in.Account != "" && r.host.Account != t.in.Account:
+		o.Ref = report.Ref{Type: typeAccount, ID: r.host.Account}
+	case r.origin.stack != nil:
+		o.Ref = r.origin.stack.Ref()
+	case r.origin.hostStack != nil:
+		o.Ref = r.origin.hostStack.Ref()
+	case r.hostMember != nil && r.hostMember.Stack != nil:
+		o.Ref = r.hostMember.Stack.Ref()
+	}
+	return o
+}
+
+const typeAccount = "AWS::Account"
+
+func (t *teardown) reportRules(found *target, references []*reference) {
+	type key struct {
+		owner string
+		kind  originKind
+	}
+	var sets []*ruleSet
+	byKey := map[key]*ruleSet{}
+	for _, r := range references {
+		o := t.ownerOfRule(r)
+		k := key{o.ID, r.origin.kind}
+		if byKey[k] == nil {
+			byKey[k] = &ruleSet{owner: o, kind: r.origin.kind}
+			sets = append(sets, byKey[k])
+		}
+		byKey[k].rules = append(byKey[k].rules, r)
+	}
+	if len(sets) == 0 {
+		return
+	}
+	use := t.useOf(found)
+	for _, set := range sets {
+		t.in.Find(t.ruleFinding(found, set, use))
+		for _, step := range t.ruleSteps(found, set, use) {
+			step.Frees = []string{found.ref.ID}
+			t.in.Plan(step)
+		}
+	}
+}
+
+// use is whether rules that name a group carry traffic.
+type use struct {
+	known bool
+	// worn counts the interfaces that wear the group, and live are those of them that something uses.
+	worn int
+	live []fact.Interface
+}
+
+func (t *teardown) useOf(found *target) use {
+	enis, known := inquiry.Need(t.in, fact.InterfacesInGroup, found.id)
+	live := slices.DeleteFunc(slices.Clone(enis), func(eni fact.Interface) bool { return eni.Status == "available" })
+	return use{known, len(enis), live}
+}
+
+func (t *teardown) ruleFinding(found *target, set *ruleSet, u use) report.Finding {
+	f := report.Finding{Code: "group-referenced-by-rule", Severity: report.Blocker, Resource: found.ref, Owner: &set.owner}
+	var hosts []fact.ID
+	for _, r := range set.rules {
+		f.Holders = append(f.Holders, ruleRef(r))
+		if len(hosts) == 0 || hosts[len(hosts)-1] != r.Host {
+			if hosts = append(hosts, r.Host); set.owner.ID != string(r.Host) {
+				set.owner.Related = append(set.owner.Related, groupRef(r.host))
+			}
+		}
+	}
+	it, verb := "them", "name"
+	if len(set.rules) == 1 {
+		it, verb = "it", "names"
+	}
+	f.Message = fmt.Sprintf("%s on %s still %s this group.", inquiry.Count(len(set.rules), "rule"), inquiry.Count(len(hosts), "other group"), verb)
+	switch {
+	case set.owner.Type == typeAccount:
+		f.Evidence = []string{"Only account " + set.owner.ID + " can revoke " + it + "."}
+		if !found.failed() {
+			f.Severity, f.Evidence = report.Warning, append(f.Evidence, "AWS's documentation disagrees on whether another account's rule blocks a delete.")
+		}
+	case set.kind == undeclared:
+		f.Evidence = []string{"No CloudFormation template declares " + it + "; Terraform or a controller still may."}
+	case set.kind == declaredHere:
+		f.Evidence = []string{"This stack declares " + it + ", but retains " + it + " or the group that has " + it + "."}
+	case set.kind == declaredElsewhere:
+		f.Evidence = []string{"The stack " + set.owner.Name + " declares " + it + ", so revoking by hand is drift."}
+	default:
+		f.Evidence = []string{"Whether a template declares " + it + " could not be settled."}
+	}
+	f.Evidence = append(f.Evidence, t.traffic(u))
+	return f
+}
+
+func (t *teardown) traffic(u use) string {
+	switch {
+	case !u.known:
+		return "Whether traffic flows is unknown, since the group's interfaces could not be read."
+	case len(u.live) > 0:
+		return "Traffic may flow: the group is on " + inquiry.Count(len(u.live), "attached interface") + "."
+	case u.worn > 0:
+		return "No traffic flows: only detached interfaces wear this group."
+	case t.set.Predicting:
+		return "No traffic flows now, as no interface wears this group. Whatever is launched with it later would need the access."
+	default:
+		return "No traffic flows: no interface wears this group."
+	}
+}
+
+func ruleRef(r *reference) report.Ref {
+	ref := report.Ref{Type: ruleType(r.Egress), ID: string(r.ID), Detail: describeRule(r.Rule) + " on " + string(r.Host)}
+	if author := r.origin.author; author != nil {
+		ref.Detail += ", added by " + author.Who + " on " + author.At.UTC().Format("2006-01-02")
+	}
+	return ref
+}
+
+func describeRule(r fact.Rule) string {
+	direction := "inbound"
+	if r.Egress {
+		direction = "outbound"
+	}
+	switch {
+	case r.Protocol == "-1":
+		return direction + " all traffic"
+	case r.Protocol != "tcp" && r.Protocol != "udp":
+		return direction + " " + r.Protocol
+	case r.FromPort == r.ToPort:
+		return fmt.Sprintf("%s %s/%d", direction, r.Protocol, r.FromPort)
+	default:
+		return fmt.Sprintf("%s %s/%d-%d", direction, r.Protocol, r.FromPort, r.ToPort)
+	}
+}
+
+func (t *teardown) ruleSteps(found *target, set *ruleSet, u use) []plan.Step {
+	ids := make([]fact.ID, len(set.rules))
+	for i, r := range set.rules {
+		ids[i] = r.ID
+	}
+	switch {
+	case set.owner.Type == typeAccount && !found.failed():
+		return nil
+	case set.owner.Type == typeAccount:
+		return []plan.Step{plan.Manual("Ask account " + set.owner.ID + " to revoke " + inquiry.Some(ids) + ".")}
+	case set.kind == declaredElsewhere:
+		drift := t.revoke(found, set, u).Step
+		drift.Summary += " That leaves " + set.owner.Name + " out of step with its template, and its next update may fail."
+		t.in.LastResort(drift)
+		return []plan.Step{plan.Manual("Take " + inquiry.Some(ids) + " out of the template of " + set.owner.Name + ", or point it at another group, and deploy that stack.")}
+	}
+	return append(t.replace(found, set, u), t.revoke(found, set, u))
+}

@@ -1,0 +1,235 @@
+package network
+
+import (
+	"fmt"
+	"slices"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/owner"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+// leftover is something in a VPC that the stack does not declare.
+type leftover struct {
+	fact.Resident
+	resourceType, noun, name string
+	account                  string
+	// actions take it out of the VPC, and undo puts it back.
+	actions []report.Action
+	undo    report.Command
+	after   []string
+}
+
+// removal is the step for a leftover. It is planned last, when it is known what holds the leftover itself.
+type removal struct {
+	step   plan.Step
+	target *target
+}
+
+// leftovers finds what else is in a VPC that must go. Its groups and subnets become targets in their turn.
+func (t *teardown) leftovers(vpc *target) (findings []report.Finding) {
+	for _, l := range slices.Concat(t.groupsAndSubnets(vpc.id), t.tables(vpc.id), t.gateways(vpc.id)) {
+		ref := report.Ref{Type: l.resourceType, ID: string(l.ID), Name: l.name}
+		if t.goes(l.ID) || t.set.FateOf(t.set.Find(l.resourceType, ref.ID)) != deletion.Foreign {
+			continue
+		}
+		f := report.Finding{Code: "vpc-not-empty", Severity: report.Blocker, Resource: vpc.ref, Holders: []report.Ref{ref},
+			Message: fmt.Sprintf("The VPC still has the %s %s, which is not being deleted with it.", l.noun, l.ID)}
+		if stack, _ := t.set.OtherStack(l.Tags, ref.ID); t.set.Folded(stack) {
+			continue
+		} else if stack != nil {
+			f.Owner = &report.Owner{Ref: stack.Ref(), Confirmed: true}
+			t.in.Plan(plan.Manual("Delete the stack "+stack.Name+" first, or take what it has in "+vpc.ref.ID+" out of its template.", vpc.ref.ID))
+		} else if l.account != "" && t.in.Account != "" && l.account != t.in.Account {
+			f.Owner = &report.Owner{Ref: report.Ref{Type: typeAccount, ID: l.account}, Confirmed: true}
+			t.in.Plan(plan.Manual("Ask account "+l.account+" to delete what it has in "+vpc.ref.ID+".", vpc.ref.ID))
+		} else {
+			t.remove(vpc, l, ref)
+		}
+		findings = append(findings, f)
+	}
+	return slices.Concat(findings, t.sharedGroups(vpc), t.peerings(vpc))
+}
+
+func (t *teardown) remove(vpc *target, l leftover, ref report.Ref) {
+	found := &target{ref: ref, id: l.ID}
+	step := asking(plan.Remove, report.RiskTraffic, fmt.Sprintf("Delete the %s %s, since its VPC must go.", l.noun, l.ID), l.actions...)
+	step.Frees, step.After = []string{vpc.ref.ID}, append(l.after, ref.ID)
+	step.Affects = []string{fmt.Sprintf("The %s %s %s", l.noun, l.ID, l.name)}
+	if l.undo != nil {
+		step.Summary = fmt.Sprintf("Detach the %s %s, since its VPC must go.", l.noun, l.ID)
+		step.Undo, step.UndoNote = []report.Command{l.undo}, "It works only while the VPC exists."
+	}
+	switch l.resourceType {
+	case deletion.TypeGroup, deletion.TypeSubnet:
+		t.add(found)
+	case deletion.TypeGateway:
+		// What holds the gateway is the public addresses in its VPC.
+		found = &target{ref: report.Ref{Type: deletion.TypeAttachment, ID: "IGW|" + vpc.ref.ID, Detail: "of " + ref.ID}, id: vpc.id}
+		step.After = append(step.After, found.ref.ID)
+		t.add(found)
+	}
+	t.removal = append(t.removal, removal{step, found})
+}
+
+func (t *teardown) planRemovals() {
+	for _, r := range t.removal {
+		if r.target.late {
+			t.Late = append(t.Late, r.step)
+		} else {
+			t.in.Plan(r.step)
+		}
+	}
+}
+
+func (t *teardown) action(operation, flag string, id fact.ID, gone string) report.Action {
+	return report.Action{Run: t.in.AWS.Command("ec2 "+operation, plan.Flag(flag, id)), Tolerate: []string{gone}}
+}
+
+// Delete is the action that deletes a group, a subnet, a route table or a VPC, and false for any other type.
+func Delete(in *inquiry.Inquiry, resourceType string, id fact.ID) (report.Action, bool) {
+	t := teardown{in: in}
+	switch resourceType {
+	case deletion.TypeGroup:
+		return t.action("delete-security-group", "group-id", id, "InvalidGroup.NotFound"), true
+	case deletion.TypeSubnet:
+		return t.action("delete-subnet", "subnet-id", id, "InvalidSubnetID.NotFound"), true
+	case deletion.TypeRouteTable:
+		return t.action("delete-route-table", "route-table-id", id, "InvalidRouteTableID.NotFound"), true
+	case deletion.TypeVPC:
+		return t.action("delete-vpc", "vpc-id", id, "InvalidVpcID.NotFound"), true
+	}
+	return report.Action{}, false
+}
+
+func (t *teardown) deleted(resourceType, noun string, r fact.Resident, first ...report.Action) leftover {
+	action, _ := Delete(t.in, resourceType, r.ID)
+	return leftover{Resident: r, resourceType: resourceType, noun: noun, name: r.Tags["Name"], actions: append(first, action)}
+}
+
+func (t *teardown) groupsAndSubnets(vpc fact.ID) (found []leftover) {
+	groups, _ := inquiry.Need(t.in, fact.GroupsInVPC, vpc)
+	for _, group := range groups {
+		if group.Name != "default" && t.memberOfGroup(group) == nil {
+			l := t.deleted(deletion.TypeGroup, "security group", fact.Resident{ID: group.ID, Tags: group.Tags})
+			l.name, l.account = group.Name, group.Account
+			found = append(found, l)
+		}
+	}
+	subnets, _ := inquiry.Need(t.in, fact.SubnetsInVPC, vpc)
+	for _, subnet := range subnets {
+		found = append(found, t.deleted(deletion.TypeSubnet, "subnet", subnet.Resident))
+	}
+	return found
+}
+
+func (t *teardown) tables(vpc fact.ID) (found []leftover) {
+	tables, _ := inquiry.Need(t.in, fact.RouteTablesInVPC, vpc)
+	for _, table := range tables {
+		var first []report.Action
+		for _, a := range table.Associations {
+			first = append(first, t.action("disassociate-route-table", "association-id", a.ID, associationNotFound))
+		}
+		if !table.Default {
+			found = append(found, t.deleted(deletion.TypeRouteTable, "route table", table.Resident, first...))
+		}
+	}
+	acls, _ := inquiry.Need(t.in, fact.ACLsInVPC, vpc)
+	var fallback fact.ID
+	if i := slices.IndexFunc(acls, func(acl fact.Table) bool { return acl.Default }); i >= 0 {
+		fallback = acls[i].ID
+	}
+	for _, acl := range acls {
+		l := leftover{Resident: acl.Resident, resourceType: "AWS::EC2::NetworkAcl", noun: "network ACL", name: acl.Tags["Name"]}
+		for _, a := range acl.Associations {
+			l.actions = append(l.actions, report.Action{Tolerate: []string{associationNotFound},
+				Run: t.in.AWS.Command("ec2 replace-network-acl-association", plan.Flag("association-id", a.ID), plan.Flag("network-acl-id", fallback))})
+		}
+		if l.actions = append(l.actions, t.action("delete-network-acl", "network-acl-id", acl.ID, "InvalidNetworkAclID.NotFound")); !acl.Default {
+			found = append(found, l)
+		}
+	}
+	return found
+}
+
+func (t *teardown) gateways(vpc fact.ID) (found []leftover) {
+	detached := func(resourceType, noun, kind string, r fact.Resident, tolerate string) leftover {
+		ids := []plan.Arg{plan.Flag(kind+"-id", r.ID), plan.Flag("vpc-id", vpc)}
+		return leftover{Resident: r, resourceType: resourceType, noun: noun, undo: t.in.AWS.Command("ec2 attach-"+kind, ids...),
+			actions: []report.Action{{Run: t.in.AWS.Command("ec2 detach-"+kind, ids...), Tolerate: []string{tolerate}}}}
+	}
+	internet, _ := inquiry.Need(t.in, fact.InternetGatewaysOnVPC, vpc)
+	for _, gateway := range internet {
+		if !t.detaches(vpc) {
+			found = append(found, detached(deletion.TypeGateway, "internet gateway", "internet-gateway", gateway, gatewayNotAttached))
+		}
+	}
+	vpn, _ := inquiry.Need(t.in, fact.VPNGatewaysOnVPC, vpc)
+	for _, gateway := range vpn {
+		l := detached("AWS::EC2::VPNGateway", "VPN gateway", "vpn-gateway", gateway, "InvalidVpnGatewayAttachment.NotFound")
+		l.actions[0].Await = []report.Check{t.in.AWS.Check("it is detached", "ec2 describe-vpn-gateways",
+			"VpnGateways[].VpcAttachments[] | [?State!='detached'].VpcId", plan.Filter("attachment.vpc-id", vpc))}
+		if t.set.Find(deletion.TypeAttachment, "VGW|"+string(vpc)) == nil {
+			found = append(found, l)
+		}
+	}
+	egress, _ := inquiry.Need(t.in, fact.EgressGatewaysOnVPC, vpc)
+	for _, gateway := range egress {
+		found = append(found, leftover{Resident: gateway, resourceType: "AWS::EC2::EgressOnlyInternetGateway", noun: "egress-only gateway",
+			actions: []report.Action{t.action("delete-egress-only-internet-gateway", "egress-only-internet-gateway-id", gateway.ID, "InvalidGatewayID.NotFound")}})
+	}
+	return append(found, t.withoutInterfaces(vpc)...)
+}
+
+// withoutInterfaces are the endpoints and NAT gateways that no subnet's interfaces lead to.
+func (t *teardown) withoutInterfaces(vpc fact.ID) (found []leftover) {
+	endpoints, _ := inquiry.Need(t.in, fact.EndpointsInVPC, vpc)
+	for _, e := range endpoints {
+		if len(e.Subnets) == 0 {
+			found = append(found, leftover{Resident: e.Resident, resourceType: deletion.TypeEndpoint, noun: "endpoint", name: e.Service,
+				actions: []report.Action{{Run: owner.DeleteEndpoint(t.in, e.ID), Tolerate: []string{owner.EndpointNotFound}}}})
+		}
+	}
+	gateways, _ := inquiry.Need(t.in, fact.NATGatewaysInVPC, vpc)
+	for _, gateway := range gateways {
+		if gateway.Subnet == "" {
+			found = append(found, leftover{Resident: gateway.Resident, resourceType: deletion.TypeNATGateway, noun: "regional NAT gateway",
+				actions: []report.Action{owner.DeleteNATGateway(t.in, gateway.ID)}})
+		}
+	}
+	return found
+}
+
+// sharedGroups are other VPCs' groups that are associated with this one.
+func (t *teardown) sharedGroups(vpc *target) (findings []report.Finding) {
+	associations, _ := inquiry.Need(t.in, fact.AssociationsOfVPC, vpc.id)
+	for _, a := range associations {
+		if t.goes(a.Group) || t.ownAssociation(a) {
+			continue
+		}
+		findings = append(findings, report.Finding{Code: "vpc-not-empty", Severity: report.Blocker, Resource: vpc.ref,
+			Holders: []report.Ref{{Type: deletion.TypeGroup, ID: string(a.Group)}}, Message: "The group " + string(a.Group) + " of another VPC is associated with it."})
+		step := t.disassociate(a)
+		step.Frees = []string{vpc.ref.ID}
+		t.in.Plan(step)
+	}
+	return findings
+}
+
+func (t *teardown) peerings(vpc *target) []report.Finding {
+	peerings, _ := inquiry.Want(t.in, fact.PeeringsOfVPC, vpc.id)
+	f := report.Finding{Code: "vpc-peered", Severity: report.Warning, Resource: vpc.ref,
+		Message: "The VPC is peered. That is not known to block its delete, but the other side loses its routes here."}
+	for _, peering := range peerings {
+		if ref := (report.Ref{Type: "AWS::EC2::VPCPeeringConnection", ID: string(peering.ID)}); t.set.Find(ref.Type, ref.ID) == nil {
+			f.Holders = append(f.Holders, ref)
+		}
+	}
+	if len(f.Holders) == 0 {
+		return nil
+	}
+	return []report.Finding{f}
+}

@@ -1,0 +1,107 @@
+package owner
+
+import (
+	"fmt"
+	"strings"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+func (c claim) balancer() []*Owner {
+	ref := report.Ref{Type: "AWS::ElasticLoadBalancing::LoadBalancer", ID: c.id, Name: c.id}
+	if parts := strings.Split(c.id, "/"); len(parts) == 3 {
+		ref = report.Ref{Type: deletion.TypeBalancer, Name: parts[1],
+			ID: fmt.Sprintf("arn:%s:elasticloadbalancing:%s:%s:loadbalancer/%s", c.in.Partition, c.in.Region, c.in.Account, c.id)}
+	}
+	o := c.named(codeBalancer, "Load balancer", ref)
+	o.advice = "Change the groups or the subnets of " + o.Lower() + ", or delete it."
+	if m := c.set.Find(ref.Type, ref.ID); c.set.FateOf(m) != deletion.Foreign {
+		o.Confirmed = true
+		return []*Owner{c.place(o, m, nil, "")}
+	}
+	balancer, known := inquiry.Want(c.in, fact.Balancer, ref.ID)
+	tags, tagsKnown := inquiry.Want(c.in, fact.BalancerTags, ref.ID)
+	switch {
+	case !known:
+		return []*Owner{o}
+	case balancer == nil:
+		return []*Owner{c.vanished(o)}
+	}
+	o.Confirmed = true
+	b := balancerRemedy{c, o, balancer}
+	o.regroup, o.vacate = b.regroup, b.vacate
+	if !tagsKnown {
+		o.Evidence = append(o.Evidence, "Its tags could not be read. If a live Kubernetes cluster made it, delete the Service or Ingress instead.")
+	}
+	for _, behind := range []struct{ kind, tag string }{
+		{"Service", "kubernetes.io/service-name"}, {"Service", "service.k8s.aws/stack"}, {"Service", "service.eks.amazonaws.com/stack"},
+		{"Ingress", "ingress.k8s.aws/stack"}, {"Ingress", "ingress.eks.amazonaws.com/stack"},
+	} {
+		if name := tags[behind.tag]; name != "" {
+			o.Related = append(o.Related, report.Ref{Type: "Kubernetes::" + behind.kind, ID: name})
+			c.underController(o, "The "+behind.kind+" "+name, tags, "change or delete the "+behind.kind+" "+name+"; its controller then deals with the load balancer.")
+			return []*Owner{o}
+		}
+	}
+	return []*Owner{c.place(o, nil, tags, ref.ID)}
+}
+
+type balancerRemedy struct {
+	claim
+	owner    *Owner
+	balancer *fact.LoadBalancer
+}
+
+// command picks the classic API or the newer one.
+func (b balancerRemedy) command(classic, newer string, args ...plan.Arg) report.Command {
+	if b.balancer.Type == "classic" {
+		return b.in.AWS.Command("elb "+classic, append([]plan.Arg{plan.Flag("load-balancer-name", b.owner.ID)}, args...)...)
+	}
+	return b.in.AWS.Command("elbv2 "+newer, append([]plan.Arg{plan.Flag("load-balancer-arn", b.owner.ID)}, args...)...)
+}
+
+func (b balancerRemedy) regroup(h Hold, wearing []fact.Interface) []plan.Step {
+	return []plan.Step{b.swap(h, b.owner.Lower(), b.balancer.Groups, wearing, func(groups []fact.ID) report.Command {
+		return b.command("apply-security-groups-to-load-balancer", "set-security-groups", plan.Flag("security-groups", groups...))
+	})}
+}
+
+func (b balancerRemedy) vacate(h Hold, leaving []fact.Interface) ([]plan.Step, bool) {
+	going, staying := h.remaining(b.balancer.Subnets)
+	if len(staying) == 0 {
+		return []plan.Step{b.delete(leaving)}, true
+	}
+	if b.balancer.Type == "application" && len(staying) < 2 || b.balancer.Type == "gateway" {
+		return []plan.Step{plan.Manual("Give " + b.owner.Lower() + " another subnet in place of " + plan.Join(going, ", ") + ": it cannot do with the rest.")}, false
+	}
+	run, undo := b.command("", "set-subnets", plan.Flag("subnets", staying...)), b.command("", "set-subnets", plan.Flag("subnets", b.balancer.Subnets...))
+	proof := []report.Check{b.in.AWS.Check("it has gained no subnet since the diagnosis", "elbv2 describe-load-balancers",
+		"LoadBalancers[].AvailabilityZones[] | [?!contains("+plan.List(b.balancer.Subnets)+", SubnetId)].SubnetId", plan.Flag("load-balancer-arns", b.owner.ID))}
+	if b.balancer.Type == "classic" {
+		run, undo = b.command("detach-load-balancer-from-subnets", "", plan.Flag("subnets", going...)), b.command("attach-load-balancer-to-subnets", "", plan.Flag("subnets", going...))
+		proof = nil
+	}
+	step := asking(report.RiskTraffic, "Take "+b.owner.Lower()+" out of "+plan.Join(going, ", ")+".", report.Action{Proof: proof, Run: run, Await: b.released(leaving)})
+	step.Affects = []string{"It stops serving that zone, and stays in " + plan.Join(staying, ", ") + "."}
+	step.Undo, step.UndoNote = []report.Command{undo}, "It works only while the subnet exists."
+	return []plan.Step{step}, false
+}
+
+func (b balancerRemedy) delete(leaving []fact.Interface) plan.Step {
+	if b.balancer.Type != "classic" {
+		if protected, _ := inquiry.Want(b.in, fact.BalancerProtected, b.owner.ID); protected {
+			return plan.Manual("Somebody turned deletion protection on for " + b.owner.Lower() + ". Ask them, then turn it off and delete it.")
+		}
+	}
+	if b.balancer.Type == "network" || b.balancer.Type == "gateway" {
+		if services, _ := inquiry.Want(b.in, fact.EndpointServicesOfBalancer, b.owner.ID); len(services) > 0 {
+			return plan.Manual("Delete the endpoint service " + plan.Join(services, ", ") + ", which other VPCs may use, and then " + b.owner.Lower() + ".")
+		}
+		b.owner.Evidence = append(b.owner.Evidence, "If an API Gateway VPC link uses it, AWS refuses the delete until that link has gone.")
+	}
+	return b.ending(report.RiskTraffic, b.owner, leaving, b.command("delete-load-balancer", "delete-load-balancer"), "LoadBalancerNotFound")
+}

@@ -1,0 +1,107 @@
+package owner
+
+import (
+	"cmp"
+	"slices"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+// RDS's API also lists DocumentDB and Neptune.
+var databaseTypes = []string{
+	deletion.TypeDatabase, deletion.TypeDBCluster, "AWS::DocDB::DBInstance", "AWS::DocDB::DBCluster", "AWS::Neptune::DBInstance", "AWS::Neptune::DBCluster",
+}
+
+// DatabaseMember finds the stack's resource that a database is, or else its cluster's.
+func DatabaseMember(set *deletion.Set, db fact.Database) *deletion.Member {
+	for _, name := range []string{db.Name, db.Cluster} {
+		for _, resourceType := range databaseTypes {
+			if m := set.Find(resourceType, name); m != nil && name != "" {
+				return m
+			}
+		}
+	}
+	return nil
+}
+
+// database matches on groups, subnet and zone, since an RDS interface does not name its database.
+func (c claim) database() (owners []*Owner) {
+	maybeOurs := c.mayBeOurs(databaseTypes...)
+	all, known := inquiry.Read(c.in, fact.Databases, "", maybeOurs)
+	var candidates, inZone []fact.Database
+	for _, db := range all {
+		if slices.Contains(db.Subnets, c.eni.Subnet) && slices.Equal(db.Groups, c.eni.Groups) {
+			if candidates = append(candidates, db); slices.Contains(db.Zones, c.eni.Zone) {
+				inZone = append(inZone, db)
+			}
+		}
+	}
+	if len(inZone) > 0 {
+		candidates = inZone
+	}
+	for _, db := range candidates {
+		o := c.databaseOwner(db)
+		if o.Confirmed = len(candidates) == 1; !o.Confirmed {
+			o.Evidence = append(o.Evidence, "An RDS interface does not name its database, and several have these groups and this subnet.")
+		}
+		owners = append(owners, o)
+	}
+	if len(owners) > 0 && known {
+		return owners
+	}
+	o := &Owner{Code: codeDatabase, Noun: "RDS", Owner: report.Owner{Ref: report.Ref{Type: "AWS::Service", ID: "rds.amazonaws.com", Name: "RDS"}},
+		advice: "Find the database that has this subnet and these groups, and change it. If it has gone, ask AWS Support to release the interface."}
+	if maybeOurs && !known {
+		o.Fate = deletion.Undecided
+	}
+	return append(owners, o)
+}
+
+func (c claim) databaseOwner(db fact.Database) *Owner {
+	// A cluster sets the groups of all its instances.
+	o := c.named(codeDatabase, "Database", report.Ref{Type: deletion.TypeDatabase, ID: db.Name})
+	operation, flag := "rds modify-db-instance", "db-instance-identifier"
+	if db.Cluster != "" {
+		o = c.named(codeDatabase, "Database cluster", report.Ref{Type: deletion.TypeDBCluster, ID: db.Cluster})
+		o.Related = []report.Ref{{Type: deletion.TypeDatabase, ID: db.Name}}
+		operation, flag = "rds modify-db-cluster", "db-cluster-identifier"
+	}
+	o.advice = "Decide what becomes of " + o.Lower() + ": move it to other subnets, or keep this network for it. No plan deletes a database."
+	o.regroup = func(h Hold, wearing []fact.Interface) []plan.Step {
+		// No --apply-immediately: groups change at once anyway, and it would also apply whatever else is pending.
+		return []plan.Step{c.swap(h, o.Lower(), db.Groups, wearing, func(groups []fact.ID) report.Command {
+			return c.in.AWS.Command(operation, plan.Flag(flag, o.ID), plan.Flag("vpc-security-group-ids", groups...))
+		})}
+	}
+	return c.place(o, DatabaseMember(c.set, db), db.Tags, cmp.Or(db.Cluster, db.Name))
+}
+
+func (c claim) mountTarget() []*Owner {
+	o := c.named(codeService, "Mount target", report.Ref{Type: "AWS::EFS::MountTarget", ID: c.id})
+	o.advice = "Change the groups of " + o.Lower() + ", or delete it; its file system stays."
+	target, known := inquiry.Want(c.in, fact.MountTargetWithID, c.id)
+	if known && target == nil {
+		return []*Owner{c.vanished(o)}
+	}
+	if o.Confirmed = known; known {
+		o.Noun += " of " + string(target.FileSystem)
+		o.Related = []report.Ref{{Type: "AWS::EFS::FileSystem", ID: string(target.FileSystem)}}
+		o.regroup = func(h Hold, wearing []fact.Interface) []plan.Step {
+			return []plan.Step{c.swap(h, o.Lower(), c.eni.Groups, wearing, func(groups []fact.ID) report.Command {
+				return c.in.AWS.Command("efs modify-mount-target-security-groups", plan.Flag("mount-target-id", c.id), plan.Flag("security-groups", groups...))
+			})}
+		}
+		o.vacate = func(_ Hold, leaving []fact.Interface) ([]plan.Step, bool) {
+			step := c.ending(report.RiskTraffic, o, leaving, c.in.AWS.Command("efs delete-mount-target", plan.Flag("mount-target-id", c.id)), "MountTargetNotFound")
+			step.Affects = []string{"Clients that mount " + string(target.FileSystem) + " through it lose the mount. The file system and its data stay."}
+			step.Undo, step.UndoNote = []report.Command{c.in.AWS.Command("efs create-mount-target", plan.Flag("file-system-id", target.FileSystem),
+				plan.Flag("subnet-id", c.eni.Subnet), plan.Flag("security-groups", c.eni.Groups...))}, "It works only while the subnet exists."
+			return []plan.Step{step}, true
+		}
+	}
+	return []*Owner{c.place(o, c.set.Find(o.Type, c.id), nil, c.id)}
+}

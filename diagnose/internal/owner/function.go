@@ -1,0 +1,113 @@
+package owner
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+// lambdaRelease is how long Lambda has been seen to take. AWS documents 20 minutes.
+const lambdaRelease = 45 * time.Minute
+
+// function finds the users of a Lambda interface. The name in its description is only a hint: one interface serves
+// every function and published version with the same subnet and groups.
+func (c claim) function() (owners []*Owner) {
+	maybeOurs := c.mayBeOurs(deletion.TypeFunction)
+	functions, known := inquiry.Read(c.in, fact.FunctionsInVPCs, "", maybeOurs)
+	for _, f := range functions {
+		if slices.Contains(f.Subnets, c.eni.Subnet) && slices.Equal(f.Groups, c.eni.Groups) {
+			owners = append(owners, c.user(f))
+		}
+	}
+	if len(owners) > 0 && known {
+		return owners
+	}
+	o := &Owner{Code: codeFunction, Noun: "Lambda", Owner: report.Owner{Ref: report.Ref{Type: "AWS::Service", ID: "lambda.amazonaws.com", Name: "Lambda"}}}
+	if c.id != "" {
+		o.Related = []report.Ref{{Type: deletion.TypeFunction, ID: c.id, Detail: "first made for it"}}
+	}
+	detached := c.eni.Status == "available"
+	switch {
+	case !known && maybeOurs:
+		o.Fate = deletion.Undecided
+	case !known && detached:
+		o.Code, o.Dead, o.discard, o.Evidence = codeDetached, true, c.deleteAsking, []string{"Detached, but whether a function still has its subnet and groups could not be read."}
+	case !known:
+		o.advice = "Find the functions and published versions that have this subnet and these groups, which could not be listed, and change them."
+	default:
+		o.Confirmed, o.Evidence = true, []string{"No function or published version has its subnet and groups."}
+		c.releasing(o, lambdaRelease, deletion.TypeFunction)
+		o.advice += " Lambda cannot release an interface once the function's role has gone."
+		if detached && c.eni.PublicIP == "" && (c.set.Predicting || c.in.Now.After(o.Until)) {
+			o.Code, o.Dead, o.Until, o.discard = codeLeaked, true, time.Time{}, c.sweep("Lambda", c.noFunctionUses)
+		}
+	}
+	return append(owners, o)
+}
+
+func (c claim) noFunctionUses(eni fact.Interface) report.Check {
+	condition := fmt.Sprintf("contains(VpcConfig.SubnetIds, '%s') && length(VpcConfig.SecurityGroupIds) == `%d`", eni.Subnet, len(eni.Groups))
+	for _, group := range eni.Groups {
+		condition += fmt.Sprintf(" && contains(VpcConfig.SecurityGroupIds, '%s')", group)
+	}
+	return c.in.AWS.Check("no function has the subnet and groups of "+string(eni.ID), "lambda list-functions",
+		"Functions[?VpcConfig.SubnetIds && VpcConfig.SecurityGroupIds && "+condition+"].FunctionArn", plan.Flag("function-version", "ALL"))
+}
+
+func (c claim) user(f fact.Function) *Owner {
+	o := c.named(codeFunction, "Function", report.Ref{Type: deletion.TypeFunction, ID: string(f.ARN), Name: f.Name})
+	o.Confirmed = true
+	if f.Version != "" {
+		o.Name += ":" + f.Version
+		o.Noun += ", version " + f.Version + ","
+		o.Evidence = []string{"A published version keeps the VPC settings that it was published with."}
+		o.advice = "Move aliases and triggers off the published versions of " + f.Name + " that have the old VPC settings, then delete those versions."
+	} else {
+		// One command sets both lists, so it serves for either need.
+		o.vacate = func(h Hold, _ []fact.Interface) ([]plan.Step, bool) { return c.reconfigure(h, f), true }
+		o.regroup = func(h Hold, _ []fact.Interface) []plan.Step { return c.reconfigure(h, f) }
+	}
+	return c.place(o, c.set.Find(deletion.TypeFunction, f.Name), nil, f.Name)
+}
+
+func (c claim) reconfigure(h Hold, f fact.Function) []plan.Step {
+	lostGroups, groups := h.split(f.Groups)
+	lostSubnets, subnets := h.remaining(f.Subnets)
+	lost := plan.Join(slices.Concat(lostSubnets, lostGroups), ", ")
+	if len(groups) == 0 || len(subnets) == 0 {
+		return []plan.Step{plan.Manual("Choose what the function " + f.Name + " gets in place of " + lost + ", or take it out of the VPC.")}
+	}
+	set := func(subnets, groups []fact.ID) report.Command {
+		config := "SubnetIds=" + plan.Join(subnets, ",") + ",SecurityGroupIds=" + plan.Join(groups, ",")
+		if f.DualStack {
+			config += ",Ipv6AllowedForDualStack=true"
+		}
+		return c.in.AWS.Command("lambda update-function-configuration", plan.Flag("function-name", f.Name), plan.Flag("vpc-config", config), plan.Flag("query", "FunctionArn"))
+	}
+	has := func(claim, condition string) report.Check {
+		return c.in.AWS.Check(f.Name+" "+claim, "lambda get-function-configuration",
+			"[VpcConfig.SubnetIds, VpcConfig.SecurityGroupIds][] | [?"+condition+"]", plan.Flag("function-name", f.Name))
+	}
+	step := asking(report.RiskTraffic, "Take "+lost+" off the function "+f.Name+". Lambda then takes up to 45 minutes to release the interface.", report.Action{
+		Skip:  new(has("is free of "+lost, "contains("+plan.List(slices.Concat(lostSubnets, lostGroups))+", @)")),
+		Proof: []report.Check{has("has gained no subnet or group", "!contains("+plan.List(slices.Concat(f.Subnets, f.Groups))+", @)")},
+		Run:   set(subnets, groups),
+	})
+	step.Affects = []string{"Traffic of " + f.Name + " that needs " + lost + " will stop."}
+	step.Undo, step.UndoNote = []report.Command{set(f.Subnets, f.Groups)}, "It works only while they exist."
+	if c.set.Predicting {
+		return []plan.Step{step}
+	}
+	// Other functions may share the interface, so the wait comes after all of their steps.
+	wait := asking(report.RiskNone, "Wait for Lambda to release "+inquiry.Some(idsOf(h.Interfaces))+".", report.Action{
+		Run: c.released(h.Interfaces)[0].Read, Await: c.released(h.Interfaces),
+	})
+	wait.Phase, wait.UndoNote, wait.After = plan.Revoke, "It changes nothing.", plan.Strings(idsOf(h.Interfaces))
+	return []plan.Step{step, wait}
+}

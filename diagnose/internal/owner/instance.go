@@ -1,0 +1,151 @@
+package owner
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+func (c claim) instance(id fact.ID) *Owner {
+	own := c.set.Find(deletion.TypeInstance, string(id))
+	maybeOurs := own == nil && c.mayBeOurs(deletion.TypeScalingGroup, deletion.TypeNodegroup)
+	found, known := inquiry.Read(c.in, fact.InstanceWithID, id, maybeOurs)
+	instance := cmp.Or(found, &fact.Instance{ID: id})
+	o := c.named(codeInstance, "Instance", report.Ref{Type: deletion.TypeInstance, ID: string(id), Name: instance.Tags["Name"]})
+	o.Confirmed, o.Member = found != nil, c.set.OfInstance(*instance)
+	o.regroup, o.vacate = c.swapOnInterfaces(o.Lower()), c.vacateInstance(o, *instance)
+	switch o.Fate = c.set.FateOf(o.Member); {
+	case o.Fate != deletion.Foreign:
+		return o
+	case !known && maybeOurs:
+		o.Fate = deletion.Undecided
+	case !known:
+		o.vacate, o.advice = nil, "Find out what runs "+o.Lower()+", which could not be read, and move or terminate it."
+	case found == nil || instance.State == "shutting-down":
+		o.Evidence = []string{"It is being terminated."}
+		return c.releasing(o, 20*time.Minute, deletion.TypeInstance, deletion.TypeScalingGroup, deletion.TypeNodegroup)
+	}
+	if operator := cmp.Or(instance.Operator, c.eni.Operator); operator != "" {
+		return c.managedInstance(o, operator, instance.Tags)
+	}
+	if !changeable(c.eni) {
+		o.leaveTo("Change or remove the interfaces of " + o.Lower() + " through the service that attached them.")
+	}
+	if group := c.scalingGroup(o, instance.Tags); group != nil {
+		return group
+	}
+	c.karpenter(o, instance.Tags)
+	if o.Fate == deletion.Undecided {
+		return o
+	}
+	return c.place(o, nil, instance.Tags, string(id))
+}
+
+func (c claim) managedInstance(o *Owner, operator string, tags fact.Tags) *Owner {
+	o.Related = []report.Ref{{Type: "AWS::Service", ID: operator}}
+	o.Evidence = []string{operator + " manages it, and no command can change its interfaces."}
+	o.leaveTo("Act through " + operator + ", which manages " + o.Lower() + ".")
+	if cluster := tags["eks:eks-cluster-name"]; cluster != "" {
+		o.advice = "Change the NodeClass, or delete the NodePool, in the EKS Auto Mode cluster " + cluster + "."
+		o.Related = append(o.Related, report.Ref{Type: deletion.TypeCluster, ID: cluster})
+		if m := c.set.Find(deletion.TypeCluster, cluster); m != nil {
+			o.Member, o.Fate = m, c.set.FateOf(m)
+		}
+	}
+	return o
+}
+
+// scalingGroup is the owner if one would replace the instance.
+func (c claim) scalingGroup(instance *Owner, tags fact.Tags) *Owner {
+	name := tags[deletion.ScalingGroupTag]
+	if name == "" {
+		return nil
+	}
+	group, known := inquiry.Want(c.in, fact.ScalingGroupNamed, name)
+	if known && group == nil {
+		return nil
+	}
+	o, physical := c.named(codeInstance, "Scaling group", report.Ref{Type: deletion.TypeScalingGroup, ID: name}), name
+	o.Confirmed, o.Related = known, []report.Ref{instance.Ref}
+	o.Evidence = []string{"It would replace an instance that is changed or terminated by hand."}
+	o.advice = "Change the launch template or the subnets of " + o.Lower() + " and replace its instances, or delete it."
+	if nodegroup := deletion.NodegroupOf(tags); nodegroup != "" {
+		o.Related, physical = append(o.Related, report.Ref{Type: deletion.TypeNodegroup, ID: nodegroup}), nodegroup
+		o.advice = "Update or delete the EKS managed nodegroup " + nodegroup + "."
+	}
+	return c.place(o, nil, tags, physical)
+}
+
+func (c claim) karpenter(o *Owner, tags fact.Tags) {
+	pool := cmp.Or(tags["karpenter.sh/nodepool"], tags["karpenter.sh/provisioner-name"])
+	if pool == "" {
+		return
+	}
+	o.Related = append(o.Related, report.Ref{Type: "Karpenter::NodePool", ID: pool})
+	c.underController(o, "Karpenter", tags, "change the EC2NodeClass of the NodePool "+pool+", or delete that NodePool, and let Karpenter drain its nodes.")
+}
+
+// underController sends the user to the cluster whose controller made the owner, unless that cluster is known to be gone.
+func (c claim) underController(o *Owner, controller string, tags fact.Tags, advice string) {
+	name := clusterOf(tags)
+	if name == "" {
+		o.Evidence = append(o.Evidence, controller+" made it, and would put it back if it still runs. Its tags name no cluster.")
+		return
+	}
+	cluster, known := inquiry.Want(c.in, fact.ClusterNamed, name)
+	if known && (cluster == nil || cluster.Status == "DELETING") {
+		o.Evidence = append(o.Evidence, controller+" made it for the cluster "+name+", which EKS no longer runs, so nothing will remove it or put it back.")
+		return
+	}
+	o.Related = append(o.Related, report.Ref{Type: deletion.TypeCluster, ID: name})
+	o.Evidence = append(o.Evidence, controller+" in the cluster "+name+" would undo a change made by hand.")
+	o.leaveTo("In the cluster " + name + ", " + advice)
+}
+
+func clusterOf(tags fact.Tags) string {
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		if name, found := strings.CutPrefix(key, "kubernetes.io/cluster/"); found {
+			return name
+		}
+	}
+	return cmp.Or(tags["elbv2.k8s.aws/cluster"], tags["eks:eks-cluster-name"], tags["karpenter.sh/discovery"])
+}
+
+// vacateInstance terminates an instance only if its first interface must go. Any other can be taken off it.
+func (c claim) vacateInstance(o *Owner, instance fact.Instance) func(Hold, []fact.Interface) ([]plan.Step, bool) {
+	return func(_ Hold, leaving []fact.Interface) ([]plan.Step, bool) {
+		detached := c.noneOf(leaving, "no longer attached", "?Status!='available'")
+		if slices.ContainsFunc(leaving, func(eni fact.Interface) bool { return eni.Attachment.Device == 0 }) {
+			step := asking(report.RiskData, "Terminate "+o.Lower()+", since its subnet must go.", report.Action{
+				Run:      c.in.AWS.Command("ec2 terminate-instances", plan.Flag("instance-ids", instance.ID)),
+				Tolerate: []string{"InvalidInstanceID.NotFound"}, Await: detached,
+			})
+			c.set.End(instance.ID)
+			step.Frees = []string{string(instance.ID)}
+			step.Affects = append([]string{o.Noun + ", what runs on it, and the volumes that go with it."}, o.Evidence...)
+			for _, eni := range leaving {
+				if !eni.Attachment.DeleteOnTermination {
+					step.Actions = append(step.Actions, c.deleteInterface(eni))
+				}
+			}
+			return []plan.Step{step}, true
+		}
+		step := asking(report.RiskTraffic, "Detach and delete "+inquiry.Count(len(leaving), "secondary interface")+" of "+o.Lower()+", which stays.")
+		for _, eni := range leaving {
+			step.Affects = append(step.Affects, "Traffic through "+string(eni.ID)+" will stop.")
+			step.Actions = append(step.Actions, report.Action{
+				Run:      c.in.AWS.Command("ec2 detach-network-interface", plan.Flag("attachment-id", eni.Attachment.ID)),
+				Tolerate: []string{"InvalidAttachmentID.NotFound"}, Await: c.noneOf([]fact.Interface{eni}, "no longer attached", "?Status!='available'"),
+			}, c.deleteInterface(eni))
+		}
+		return []plan.Step{step}, false
+	}
+}

@@ -1,0 +1,207 @@
+// Package owner names the owner of a network interface, and finds the smallest change that makes it let go.
+package owner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+const (
+	codeLeaked       report.Code = "interface-leaked"
+	codeDetached     report.Code = "interface-detached"
+	codeInstance     report.Code = "interface-of-instance"
+	codeBalancer     report.Code = "interface-of-load-balancer"
+	codeDatabase     report.Code = "interface-of-database"
+	codeFunction     report.Code = "interface-of-function"
+	codeService      report.Code = "interface-of-service"
+	codeOtherAccount report.Code = "interface-of-other-account"
+	codeUnknown      report.Code = "interface-unknown"
+)
+
+// Owner is who has an interface. Interfaces whose owners have one Key are one finding.
+type Owner struct {
+	report.Owner
+	Code report.Code
+	// Noun starts a sentence about it.
+	Noun     string
+	Evidence []string
+
+	Fate deletion.Fate
+	// Member is the stack's resource that it is, or goes with.
+	Member *deletion.Member
+	// Stack is the other stack that declares it.
+	Stack *deletion.Stack
+	// Dead marks interfaces that nothing uses, and so carry no traffic.
+	Dead bool
+	// Until is when AWS should have let go by itself.
+	Until time.Time
+
+	// advice is for a person, where no command fits.
+	advice string
+	// discard deletes dead interfaces, whatever they hold.
+	discard func(enis []fact.Interface) plan.Step
+	// vacate leaves the subnets that go, and says whether that ends the owner.
+	vacate func(h Hold, leaving []fact.Interface) (steps []plan.Step, ended bool)
+	// regroup takes off the groups that go.
+	regroup func(h Hold, wearing []fact.Interface) []plan.Step
+}
+
+// Key tells owners apart.
+func (o *Owner) Key() string { return string(o.Code) + " " + o.ID + " " + o.Noun }
+
+// Reported is the owner for a finding. An interface that nobody has attached has none.
+func (o *Owner) Reported() *report.Owner {
+	if o.ID == "" {
+		return nil
+	}
+	return &o.Owner
+}
+
+// Message says how the owner holds something.
+func (o *Owner) Message(interfaces int, how string) string {
+	count := inquiry.Count(interfaces, "interface")
+	if o.Dead {
+		return fmt.Sprintf("%s left %s behind, %s.", o.Noun, count, how)
+	}
+	return fmt.Sprintf("%s has %s %s.", o.Noun, count, how)
+}
+
+// Identify lists the possible owners of an interface. There are several where they share it, or where nothing tells
+// them apart.
+func Identify(set *deletion.Set, eni fact.Interface) []*Owner {
+	c := claim{set, set.In, eni, ""}
+	if m := set.Find(deletion.TypeInterface, string(eni.ID)); set.FateOf(m) != deletion.Foreign {
+		o := c.named(codeDetached, "Interface", report.Ref{Type: m.Type, ID: m.Physical})
+		o.Member, o.Fate, o.advice = m, set.FateOf(m), "Change the template, so that the interface no longer holds it."
+		return []*Owner{o}
+	}
+	if eni.Account != "" && c.in.Account != "" && eni.Account != c.in.Account {
+		o := c.named(codeOtherAccount, "Account", report.Ref{Type: "AWS::Account", ID: eni.Account})
+		o.Confirmed, o.Evidence = true, []string{"Only the account that owns an interface can change it."}
+		o.advice = "Ask account " + eni.Account + " to remove or change its interfaces."
+		return []*Owner{o}
+	}
+	if eni.Attachment.Instance != "" {
+		return []*Owner{c.instance(eni.Attachment.Instance)}
+	}
+	for _, f := range fingerprints {
+		if id, found := f.match(eni); found {
+			if c.id = id; f.confirm != nil {
+				return f.confirm(c)
+			}
+			return []*Owner{c.inferred(f)}
+		}
+	}
+	if plain(eni) {
+		return []*Owner{c.detached()}
+	}
+	return []*Owner{c.unknown()}
+}
+
+// claim is an interface under examination, with the id that its fingerprint gave.
+type claim struct {
+	set *deletion.Set
+	in  *inquiry.Inquiry
+	eni fact.Interface
+	id  string
+}
+
+func (c claim) named(code report.Code, kind string, ref report.Ref) *Owner {
+	noun := kind + " " + ref.ID
+	switch {
+	case fact.ARN(ref.ID).Valid() && ref.Name != "":
+		noun = kind + " " + ref.Name
+	case ref.Name != "" && ref.Name != ref.ID:
+		noun += " (" + ref.Name + ")"
+	}
+	return &Owner{Owner: report.Owner{Ref: ref}, Code: code, Noun: noun}
+}
+
+// place settles whether the owner is the stack's own resource or another stack's.
+func (c claim) place(o *Owner, m *deletion.Member, tags fact.Tags, physical string) *Owner {
+	if o.Member, o.Fate = m, c.set.FateOf(m); o.Fate != deletion.Foreign {
+		return o
+	}
+	if o.Stack, _ = c.set.OtherStack(tags, physical); o.Stack != nil {
+		o.Related = append(o.Related, o.Stack.Ref())
+		o.Evidence = append(o.Evidence, "The stack "+o.Stack.Name+" declares it, so a change by hand would be drift.")
+		o.leaveTo("Change or delete the stack " + o.Stack.Name + ", which declares " + o.Lower() + ".")
+	}
+	return o
+}
+
+// leaveTo withdraws every command, since something else would undo it.
+func (o *Owner) leaveTo(advice string) {
+	o.advice, o.discard, o.vacate, o.regroup = advice, nil, nil, nil
+}
+
+// Lower is Noun for the middle of a sentence.
+func (o *Owner) Lower() string {
+	if word, _, _ := strings.Cut(o.Noun, " "); slices.Contains(
+		[]string{"The", "A", "An", "Instance", "Interface", "Account", "Load", "Database", "Function", "Endpoint", "Mount", "Scaling", "Nodegroup"}, word) {
+		return strings.ToLower(o.Noun[:1]) + o.Noun[1:]
+	}
+	return o.Noun
+}
+
+// mayBeOurs reports whether the stack has a resource of these types. If it has, a read that would tell its interfaces
+// from foreign ones can hide a blocker.
+func (c claim) mayBeOurs(types ...string) bool {
+	return slices.ContainsFunc(c.set.OfType(types...), func(m *deletion.Member) bool { return !m.Gone() })
+}
+
+// releasing is an interface whose owner has gone, and which AWS removes within this time of the delete.
+func (c claim) releasing(o *Owner, within time.Duration, types ...string) *Owner {
+	since := c.set.Began
+	for _, m := range c.set.OfType(types...) {
+		if m.At.After(since) && strings.HasPrefix(string(m.Status), "DELETE_") {
+			since = m.At
+		}
+	}
+	o.Until = since.Add(within)
+	o.leaveTo(fmt.Sprintf("If %s was deleted or changed only now, allow it %.0f minutes. Otherwise ask AWS Support to release its interfaces: no command can.",
+		o.Lower(), within.Minutes()))
+	return o
+}
+
+// vanished is an interface whose owner's API says that it does not exist.
+func (c claim) vanished(o *Owner) *Owner {
+	o.Evidence = append(o.Evidence, "Its own API says that it no longer exists.")
+	if c.eni.Status == "available" {
+		o.Code, o.Dead, o.discard = codeDetached, true, c.deleteAsking
+		return o
+	}
+	return c.releasing(o, 20*time.Minute, o.Type)
+}
+
+// plain reports whether the caller may change the interface directly.
+func plain(eni fact.Interface) bool {
+	return eni.Status == "available" && changeable(eni)
+}
+
+func changeable(eni fact.Interface) bool {
+	return !eni.RequesterManaged && eni.Operator == "" && !strings.HasPrefix(string(eni.Attachment.ID), "ela-") &&
+		slices.Contains([]string{"", "interface", "efa", "efa-only", "trunk"}, eni.Type)
+}
+
+// Ref names an interface.
+func Ref(eni fact.Interface) report.Ref {
+	detail := eni.Status
+	if eni.Status == "available" {
+		detail = "detached"
+	}
+	for _, part := range []string{eni.Description, eni.PublicIP} {
+		if part != "" {
+			detail += ", " + part
+		}
+	}
+	return report.Ref{Type: deletion.TypeInterface, ID: string(eni.ID), Detail: detail}
+}

@@ -1,0 +1,62 @@
+package stack
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+)
+
+// find opens the stack that was asked about, or its root if that is where the trouble is.
+func find(in *inquiry.Inquiry) (*deletion.Stack, error) {
+	key := in.Request.Target
+	inquiry.Peek(in, fact.StackResources, key)
+	inquiry.Peek(in, fact.StackEvents, key)
+	stack, known := inquiry.Peek(in, fact.StackNamed, key)
+	arn := fact.ARN(key)
+	switch {
+	case stack == nil && arn.Valid() && in.Account != "" && arn.Account() != in.Account:
+		return nil, fmt.Errorf("that stack is in account %s, but these credentials are for %s; pass the right --profile", arn.Account(), in.Account)
+	case !known:
+		return nil, in.Unreadable("the stack "+key, fact.StackNamed.About(key))
+	case stack == nil || !stack.ID.Valid():
+		return nil, missing(in, key)
+	}
+	if stack.Root != "" && !in.Request.Preflight {
+		if root, _ := inquiry.Need(in, fact.StackNamed, stack.Root); root != nil && root.ID.Valid() && (root.Status.Failed() || root.Status.InProgress()) {
+			stack, key = root, string(root.ID)
+		}
+	}
+	return deletion.Open(in, *stack, key, true), nil
+}
+
+func missing(in *inquiry.Inquiry, name string) error {
+	where := fmt.Sprintf("there is no stack %q in %s", name, in.Where())
+	names, _ := inquiry.Peek(in, fact.StackNames, "")
+	if near := nearest(name, names); len(near) > 0 {
+		return fmt.Errorf("%s; did you mean %s?", where, strings.Join(near, " or "))
+	}
+	return fmt.Errorf("%s; check --region and --profile, and give a deleted stack by its ARN", where)
+}
+
+// nearest finds misspellings, and names that hold what was typed: people type a nodegroup's name for its stack's.
+func nearest(typed string, names []string) []string {
+	const most = 3
+	typed = strings.ToLower(typed)
+	distance := map[string]int{}
+	var near []string
+	for _, name := range names {
+		lower := strings.ToLower(name)
+		if distance[name] = levenshtein.ComputeDistance(typed, lower); distance[name] <= max(2, len(typed)/8) || len(typed) > 2 && strings.Contains(lower, typed) {
+			near = append(near, name)
+		}
+	}
+	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
+	return near[:min(most, len(near))]
+}

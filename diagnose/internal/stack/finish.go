@@ -1,0 +1,184 @@
+package stack
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+var (
+	// bareNetwork are the types that a retry may delete unasked: AWS refuses each for as long as anything uses it.
+	bareNetwork = []string{
+		deletion.TypeGroup, deletion.TypeSubnet, deletion.TypeVPC, deletion.TypeGateway, deletion.TypeAttachment, deletion.TypeRouteTable, deletion.TypeStack,
+	}
+	// stateless are the prefixes of types that hold no data.
+	stateless = []string{
+		"AWS::IAM::", "AWS::EC2::Security", "AWS::EC2::Subnet", "AWS::EC2::VPC", "AWS::EC2::Route", "AWS::EC2::InternetGateway", "AWS::EC2::EIP",
+		"AWS::EC2::NatGateway", "AWS::EC2::LaunchTemplate", "AWS::ElasticLoadBalancing", "AWS::Lambda::", "AWS::CDK::", "AWS::CertificateManager::", deletion.TypeStack,
+	}
+)
+
+// finish adds a step that acts on the stack, after all others.
+func (d *diagnosis) finish(step plan.Step) {
+	step.Phase = plan.Finish
+	d.in.Plan(step)
+}
+
+// statusCheck claims that a stack's status does not meet a JMESPath condition.
+func (d *diagnosis) statusCheck(s *deletion.Stack, claim, offending string) report.Check {
+	return d.in.AWS.Check(s.Name+" "+claim, "cloudformation describe-stacks", "Stacks[?"+offending+"].[StackStatus, StackStatusReason]", plan.Flag("stack-name", s.ID))
+}
+
+func (d *diagnosis) settled(s *deletion.Stack) []report.Check {
+	return []report.Check{d.statusCheck(s, "has finished", "ends_with(StackStatus, '_IN_PROGRESS')")}
+}
+
+func (d *diagnosis) isIn(s *deletion.Stack, status string) report.Check {
+	return d.statusCheck(s, "is "+status, "StackStatus!='"+status+"'")
+}
+
+// deleteStack runs the delete unless one is running, and waits for its end.
+func (d *diagnosis) deleteStack(s *deletion.Stack, retain ...string) report.Action {
+	args := []plan.Arg{plan.Flag("stack-name", s.ID)}
+	action := report.Action{Await: d.settled(s), Verify: []report.Check{d.isIn(s, "DELETE_COMPLETE")}}
+	if len(retain) > 0 {
+		args = append(args, plan.Flag("retain-resources", retain...))
+		action.Skip = new(d.statusCheck(s, "is being deleted", "StackStatus!='DELETE_IN_PROGRESS' && StackStatus!='DELETE_COMPLETE'"))
+	}
+	action.Run = d.in.AWS.Command("cloudformation delete-stack", args...)
+	return action
+}
+
+// planDelete adds the last steps after a failed delete or a failed create.
+func (d *diagnosis) planDelete(t *teardown) {
+	d.in.Report.Done = new(d.isIn(d.root, "DELETE_COMPLETE"))
+	if until := d.in.Report.Until; !until.IsZero() {
+		d.finish(plan.Manual("Wait until " + inquiry.When(until) + " at the latest, then diagnose again."))
+	}
+	d.lastResorts(t)
+	if d.managed != "" {
+		d.advise(t)
+		d.finish(plan.Manual(d.managed))
+		return
+	}
+	d.liftProtection()
+	kept := map[*deletion.Stack][]*deletion.Member{}
+	firstPass := len(t.Late) > 0
+	for _, m := range t.Having(deletion.Retained) {
+		if t.Kept(m) != "" {
+			kept[m.Stack] = append(kept[m.Stack], m)
+			firstPass = firstPass || m.Stack.Status != "DELETE_FAILED"
+		}
+	}
+	if firstPass {
+		step := d.deleteStep(t, d.root, nil)
+		step.Summary, step.Confirm = "Delete what can go of "+d.root.Name+". This pass is expected to fail on what the next steps deal with.", true
+		step.Actions[0].Verify, step.Actions[0].Proof = nil, nil
+		d.finish(step)
+		for _, late := range t.Late {
+			d.finish(late)
+		}
+	}
+	for _, s := range slices.Backward(d.stacks()) {
+		if s == d.root || len(kept[s]) > 0 {
+			step := d.deleteStep(t, s, kept[s])
+			step.Confirm = step.Confirm || len(kept) > 0 || firstPass
+			d.finish(step)
+		}
+	}
+}
+
+func within(m *deletion.Member, s *deletion.Stack) bool {
+	return m != nil && (m.Stack == s || within(m.Stack.Slot, s))
+}
+
+func line(m *deletion.Member) string { return fmt.Sprintf("%s (%s) %s", m.Logical, m.Type, m.Physical) }
+
+// deleteStep lists what it would remove, since CloudFormation may never have reached a database that is still in use.
+func (d *diagnosis) deleteStep(t *teardown, s *deletion.Stack, kept []*deletion.Member) plan.Step {
+	step := plan.Step{Step: report.Step{Summary: "Delete the stack " + s.Name + ".", Risk: report.RiskNone, UndoNote: "It cannot be undone."}}
+	if s.Status == "DELETE_FAILED" {
+		step.Summary = "Retry the delete of " + s.Name + "."
+	}
+	var retain []string
+	for _, m := range kept {
+		retain, step.Affects = append(retain, m.Logical), append(step.Affects, "Keeps, outside any stack: "+line(m))
+	}
+	if len(retain) > 0 {
+		step.Summary = strings.TrimSuffix(step.Summary, ".") + ", and keep " + inquiry.Some(retain) + "."
+	}
+	for _, m := range t.Having(deletion.Goes) {
+		if !within(m, s) {
+			continue
+		}
+		step.Affects = append(step.Affects, "Deletes "+line(m))
+		if !slices.ContainsFunc(stateless, func(prefix string) bool { return strings.HasPrefix(m.Type, prefix) }) {
+			step.Risk = report.RiskData
+		} else if !slices.Contains(bareNetwork, m.Type) && step.Risk == report.RiskNone {
+			step.Risk = report.RiskTraffic
+		}
+	}
+	step.Actions = []report.Action{d.deleteStack(s, retain...)}
+	step.Confirm = step.Risk != report.RiskNone || s.Status != "DELETE_FAILED" || t.unexplained || d.in.Blind() || d.root.Protected
+	if !step.Confirm {
+		step.Actions[0].Proof = d.onlyNetworkLeft()
+	}
+	return step
+}
+
+func (d *diagnosis) onlyNetworkLeft() (proof []report.Check) {
+	for _, s := range d.stacks() {
+		proof = append(proof, d.in.AWS.Check(s.Name+" has only groups, subnets, gateways, route tables and VPCs left", "cloudformation list-stack-resources",
+			"StackResourceSummaries[?ResourceStatus!='DELETE_COMPLETE' && ResourceStatus!='DELETE_SKIPPED' && !contains(['"+
+				strings.Join(bareNetwork, "','")+"'], ResourceType)].LogicalResourceId", plan.Flag("stack-name", s.ID)))
+	}
+	return proof
+}
+
+func (d *diagnosis) liftProtection() {
+	if !d.root.Protected {
+		return
+	}
+	d.in.Find(report.Finding{Code: codeProtected, Severity: report.Blocker, Resource: d.root.Ref(), Message: "Termination protection is on, so CloudFormation refuses the delete."})
+	set := func(flag string) report.Command {
+		return d.in.AWS.Command("cloudformation update-termination-protection", plan.Flag("stack-name", cmp.Or(d.root.Root, d.root.ID)), plan.Switch(flag))
+	}
+	d.finish(plan.Step{Step: report.Step{
+		Summary: "Turn termination protection off for " + d.root.Name + ".", Risk: report.RiskNone, Confirm: true,
+		Affects: []string{"Anybody who may delete stacks can then delete this one."},
+		Actions: []report.Action{{Run: set("no-enable-termination-protection")}}, Undo: []report.Command{set("enable-termination-protection")},
+	}})
+}
+
+// lastResorts abandon what could be freed. Both work only from DELETE_FAILED.
+func (d *diagnosis) lastResorts(t *teardown) {
+	if d.root.Status != "DELETE_FAILED" || !d.in.Blocked() && !t.unexplained {
+		return
+	}
+	var orphans, retain []string
+	for _, m := range t.Having(deletion.Goes) {
+		if m.Failed() && m.Type != deletion.TypeStack {
+			orphans = append(orphans, "Orphans "+line(m))
+			if m.Stack == d.root {
+				retain = append(retain, m.Logical)
+			}
+		}
+	}
+	if len(orphans) == 0 {
+		return
+	}
+	step := report.Step{Risk: d.deleteStep(t, d.root, nil).Risk, Affects: orphans, UndoNote: "It cannot be undone. An orphaned group or subnet later blocks its VPC."}
+	if len(retain) == len(orphans) {
+		step.Summary, step.Commands = "Delete the stack, and abandon "+inquiry.Some(retain)+".", []report.Command{d.deleteStack(d.root, retain...).Run}
+	} else {
+		step.Summary = "Force the delete, and abandon whatever fails."
+		step.Commands = []report.Command{d.in.AWS.Command("cloudformation delete-stack", plan.Flag("stack-name", d.root.ID), plan.Flag("deletion-mode", "FORCE_DELETE_STACK"))}
+	}
+	d.in.LastResort(step)
+}

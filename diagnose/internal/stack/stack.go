@@ -1,0 +1,160 @@
+// Package stack diagnoses a stack. Its status decides which rules run, and what the plan's last step is.
+package stack
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/reason"
+	"stackdiag/diagnose/report"
+)
+
+type diagnosis struct {
+	in   *inquiry.Inquiry
+	root *deletion.Stack
+	// tree is the root and its nested stacks, parents first. It is filled on first use.
+	tree []*deletion.Stack
+	// history is the root's events since it was last at rest.
+	history history
+	// managed is the instruction that sends the user to a StackSet or Service Catalog, if one manages the stack.
+	managed string
+}
+
+// Diagnose runs the rules on the stack that the request names.
+func Diagnose(in *inquiry.Inquiry) error {
+	root, err := find(in)
+	if err != nil {
+		return err
+	}
+	in.Report.Subject = report.Subject{
+		Type: deletion.TypeStack, ID: string(root.ID), Name: root.Name, Status: string(root.Status), Account: root.ID.Account(), Partition: root.ID.Partition(),
+		Cluster: cmp.Or(root.Tags["alpha.eksctl.io/cluster-name"], root.Tags["eksctl.cluster.k8s.io/v1alpha1/cluster-name"]),
+	}
+	in.Account, in.Partition = root.ID.Account(), root.ID.Partition()
+	in.Report.Preflight, in.Report.Problem = in.Request.Preflight, report.ProblemOf(root.Status)
+	if root.Status == "DELETE_COMPLETE" {
+		return nil
+	}
+	d := &diagnosis{in: in, root: root}
+	events, _ := root.Events(root.Status != "DELETE_FAILED" && !in.Request.Preflight)
+	d.history = sinceRest(events)
+	d.noteManager()
+	d.dispatch()
+	if in.Report.Problem != "" || root.Status.InProgress() {
+		d.date()
+	}
+	return nil
+}
+
+func (d *diagnosis) dispatch() {
+	switch status := d.root.Status; {
+	case d.in.Request.Preflight:
+		d.preflight()
+	case status == "DELETE_FAILED":
+		d.failedDelete()
+	case status == "CREATE_FAILED", status == "ROLLBACK_FAILED", status == "ROLLBACK_COMPLETE":
+		d.firstFailure("create")
+		d.failedDelete()
+	case status == "UPDATE_ROLLBACK_FAILED":
+		d.failedRollback()
+	case status.Failed():
+		d.failedUpdate()
+	case status == "DELETE_IN_PROGRESS", status == "ROLLBACK_IN_PROGRESS":
+		d.runningDelete()
+	case status.InProgress():
+		d.runningOperation()
+	default:
+		d.atRest()
+	}
+}
+
+func (d *diagnosis) stacks() []*deletion.Stack {
+	if d.tree == nil {
+		d.tree = d.root.Descend()
+	}
+	return d.tree
+}
+
+func (d *diagnosis) members() (all []*deletion.Member) {
+	for _, s := range d.stacks() {
+		all = append(all, s.Members...)
+	}
+	return all
+}
+
+// date says since when the stack has been in trouble, and what happened.
+func (d *diagnosis) date() {
+	r, status := &d.in.Report, d.root.Status
+	if status == "DELETE_IN_PROGRESS" && r.Problem == report.DeleteFailed {
+		status = "DELETE_FAILED"
+	}
+	if event, found := d.history.first(status); r.Since.IsZero() && found && !status.InProgress() {
+		r.Since = event.At
+	}
+	if r.Since.IsZero() && status.InProgress() && len(d.history) > 0 {
+		r.Since = d.history.operation()[0].At
+	}
+	r.Since = cmp.Or(r.Since, d.root.Deleted, d.root.Updated, d.root.Created)
+	if r.Reason == "" && d.root.Reason != "User Initiated" && r.Problem != report.PreflightBlocked {
+		r.Reason = reason.Clean(d.root.Reason)
+	}
+	const longestTimeline = 60
+	for _, e := range d.history {
+		if r.Problem != report.PreflightBlocked && (e.OfStack || e.Status.Failed()) {
+			r.Timeline = append(r.Timeline, report.Event{At: e.At, LogicalID: e.Logical, Type: e.Type, Status: e.Status, Reason: reason.Clean(e.Reason)})
+		}
+	}
+	r.Timeline = r.Timeline[max(0, len(r.Timeline)-longestTimeline):]
+}
+
+// history is a run of a stack's events, oldest first.
+type history []fact.Event
+
+func atRest(e fact.Event) bool { return e.OfStack && strings.HasSuffix(string(e.Status), "_COMPLETE") }
+
+// sinceRest keeps the last operation, and those before it that failed.
+func sinceRest(events []fact.Event) history {
+	for i := len(events) - 2; i >= 0; i-- {
+		if atRest(events[i]) {
+			return events[i+1:]
+		}
+	}
+	return events
+}
+
+// first finds the stack's own first event with this status.
+func (h history) first(status fact.Status) (fact.Event, bool) {
+	if rest := h.from(status); len(rest) > 0 {
+		return rest[0], true
+	}
+	return fact.Event{}, false
+}
+
+// from cuts at the stack's own first event with this status.
+func (h history) from(status fact.Status) history {
+	if i := slices.IndexFunc(h, func(e fact.Event) bool { return e.OfStack && e.Status == status }); i >= 0 {
+		return h[i:]
+	}
+	return nil
+}
+
+// fromLast cuts at the stack's own last event that fits, and keeps everything if there is none.
+func (h history) fromLast(fits func(fact.Status) bool) history {
+	for i, e := range slices.Backward(h) {
+		if e.OfStack && fits(e.Status) {
+			return h[i:]
+		}
+	}
+	return h
+}
+
+// operation is the last operation that somebody started, with its rollback and its clean-up.
+func (h history) operation() history {
+	return h.fromLast(func(s fact.Status) bool {
+		return slices.Contains([]fact.Status{"CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS", "DELETE_IN_PROGRESS", "IMPORT_IN_PROGRESS"}, s)
+	})
+}
