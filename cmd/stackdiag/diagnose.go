@@ -1,0 +1,179 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"stackdiag/collector"
+	"stackdiag/diagnose"
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/report"
+	"stackdiag/internal/render"
+)
+
+func newDiagnoseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "diagnose", Short: "Diagnose a stack, a resource, a cluster or a kubeconfig once",
+		Long: `Diagnose a stack, a resource, a cluster or a kubeconfig once.
+
+Exit status: 0 clear; 1 blocked, retry or unexplained; 2 could not run; 3 inconclusive; 4 waiting.`,
+	}
+	cmd.AddCommand(
+		newStackCommand(),
+		newResourceCommand(),
+	)
+	// Printing help and exiting 0 would read as "clear" in a pipeline.
+	cmd.FParseErrWhitelist.UnknownFlags = true
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var kinds []string
+		for _, sub := range cmd.Commands() {
+			kinds = append(kinds, sub.Name())
+		}
+		return fmt.Errorf("say what to diagnose (%s), as in `stackdiag diagnose stack NAME`", strings.Join(kinds, ", "))
+	}
+	return cmd
+}
+
+// format is the value of --output.
+type format string
+
+var formats = map[format]func(*cobra.Command, *report.Report) error{
+	"text":     writeText,
+	"markdown": func(cmd *cobra.Command, r *report.Report) error { return render.Markdown(cmd.OutOrStdout(), r) },
+	"json":     func(cmd *cobra.Command, r *report.Report) error { return render.JSON(cmd.OutOrStdout(), r) },
+	"sh":       func(cmd *cobra.Command, r *report.Report) error { return render.Script(cmd.OutOrStdout(), r) },
+}
+
+func (f *format) String() string { return string(*f) }
+
+func (*format) Type() string { return "format" }
+
+func (f *format) Set(value string) error {
+	if *f = format(value); formats[*f] == nil {
+		return fmt.Errorf("choose one of %v", slices.Sorted(maps.Keys(formats)))
+	}
+	return nil
+}
+
+// writeText ends with the same command line, changed to write the script.
+func writeText(cmd *cobra.Command, r *report.Report) error {
+	again := append(report.Command(strings.Fields(cmd.CommandPath())), cmd.Flags().Args()...)
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		switch {
+		case slices.Contains([]string{"output", "save", "watch", "interval"}, f.Name):
+		case f.Value.String() == f.NoOptDefVal:
+			again = append(again, "--"+f.Name)
+		default:
+			again = append(again, "--"+f.Name, f.Value.String())
+		}
+	})
+	options := terminalOptions(cmd.OutOrStdout())
+	options.ScriptCommand = render.Command(again) + " -o sh > plan.sh"
+	return render.Text(cmd.OutOrStdout(), r, options)
+}
+
+// diagnosis is the flags that every diagnose command shares, and the way from a request to an exit status.
+type diagnosis struct {
+	output          format
+	save, from      string
+	timeout         time.Duration
+	profile, region string
+	readsAWS        bool
+}
+
+func newDiagnosis(cmd *cobra.Command, readsAWS bool) *diagnosis {
+	d := &diagnosis{output: "text", readsAWS: readsAWS}
+	flags := cmd.Flags()
+	flags.VarP(&d.output, "output", "o", "text, markdown, json, or sh for the plan as a script")
+	flags.StringVar(&d.save, "save", "", "write the facts that were read to this `file`")
+	flags.StringVar(&d.from, "from", "", "diagnose a saved `file`, with no network and no credentials")
+	flags.DurationVar(&d.timeout, "timeout", 2*time.Minute, "stop reading after this long; what is unread becomes a gap")
+	if readsAWS {
+		flags.StringVar(&d.profile, "profile", "", "AWS profile")
+		flags.StringVar(&d.region, "region", "", "AWS region")
+	}
+	return d
+}
+
+// target is what the user named. An ARN or a console URL also gives the region.
+func (d *diagnosis) target(cmd *cobra.Command, args []string) (string, error) {
+	if len(args) > 1 {
+		return "", fmt.Errorf("give one name, not %d; see `%s --help`", len(args), cmd.CommandPath())
+	}
+	name, region := parseTarget(strings.Join(args, ""))
+	switch {
+	case name == "" && d.from == "":
+		return "", fmt.Errorf("a name is missing, as in `%s`", cmd.UseLine())
+	case region != "" && d.region != "" && region != d.region:
+		return "", fmt.Errorf("that is in %s, but --region says %s; leave the flag out", region, d.region)
+	}
+	d.region = cmp.Or(region, d.region)
+	return name, nil
+}
+
+func (d *diagnosis) run(cmd *cobra.Command, request fact.Request) error {
+	if d.from != "" {
+		return d.replay(cmd, request)
+	}
+	source, err := d.collector(cmd.Context())
+	if err != nil {
+		return err
+	}
+	snapshot, r, err := d.once(cmd.Context(), source, request)
+	if err != nil {
+		return err
+	}
+	return d.conclude(cmd, snapshot, r)
+}
+
+func (d *diagnosis) collector(ctx context.Context) (*collector.Collector, error) {
+	if d.timeout <= 0 {
+		return nil, errors.New("--timeout must be above zero, such as 30s")
+	}
+	if !d.readsAWS {
+		return collector.New(aws.Config{}, collector.Options{}), nil
+	}
+	cfg, err := collector.LoadConfig(ctx, collector.Credentials{Profile: d.profile, Region: strings.TrimSpace(d.region)})
+	switch {
+	case err != nil:
+		return nil, err
+	case cfg.Region == "":
+		return nil, errors.New("no region is set; pass --region, set AWS_REGION, or give an ARN")
+	case !fact.ID(cfg.Region).Valid():
+		return nil, fmt.Errorf("%q is not a region, such as eu-west-1", cfg.Region)
+	}
+	return collector.New(cfg, collector.Options{}), nil
+}
+
+func (d *diagnosis) once(ctx context.Context, source *collector.Collector, request fact.Request) (*fact.Snapshot, *report.Report, error) {
+	bounded, cancel := context.WithTimeout(ctx, d.timeout)
+	defer cancel()
+	snapshot := source.Collect(bounded, request)
+	if ctx.Err() != nil {
+		return nil, nil, errors.New("interrupted")
+	}
+	r, err := diagnose.Analyze(snapshot)
+	return snapshot, r, err
+}
+
+// conclude prints the report before it saves, so that a bad path does not lose the diagnosis.
+func (d *diagnosis) conclude(cmd *cobra.Command, snapshot *fact.Snapshot, r *report.Report) error {
+	err := formats[d.output](cmd, r)
+	if d.save != "" {
+		err = errors.Join(err, saveSnapshot(d.save, snapshot))
+	}
+	if status := r.Verdict.ExitCode(); err == nil && status != 0 {
+		return exitStatus(status)
+	}
+	return err
+}

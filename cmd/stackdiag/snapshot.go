@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"stackdiag/diagnose"
+	"stackdiag/diagnose/fact"
+	"stackdiag/internal/textfile"
+)
+
+// maxSnapshotFile allows for the largest snapshot saved again as UTF-16.
+const maxSnapshotFile = 256 << 20
+
+// replay diagnoses a saved snapshot. Flags can add to the request that it was saved with.
+func (d *diagnosis) replay(cmd *cobra.Command, asked fact.Request) error {
+	data, err := textfile.Read(d.from, maxSnapshotFile)
+	if err != nil {
+		return fmt.Errorf("cannot read the snapshot: %w", err)
+	}
+	snapshot, err := fact.Decode(bytes.NewReader(data))
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", d.from, err)
+	}
+	saved := &snapshot.Request
+	if saved.Topic != asked.Topic {
+		return fmt.Errorf("%s is a snapshot of a %s; use `stackdiag diagnose %[2]s --from %[1]s`", d.from, saved.Topic)
+	}
+	saved.Preflight, saved.Strict = saved.Preflight || asked.Preflight, saved.Strict || asked.Strict
+	r, err := diagnose.Analyze(snapshot)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains([]string{"", saved.Target, r.Subject.Name, r.Subject.ID}, asked.Target) {
+		return fmt.Errorf("%s is a snapshot of %s, not of %s; leave the name out", d.from, r.Subject.Name, asked.Target)
+	}
+	return d.conclude(cmd, snapshot, r)
+}
+
+// saveSnapshot writes the file whole or not at all, and for its owner only: it shows the layout of a network.
+func saveSnapshot(path string, snapshot *fact.Snapshot) error {
+	if err := writeAtomically(path, snapshot); err != nil {
+		// The name of the temporary file would only confuse.
+		if inPath, found := errors.AsType[*fs.PathError](err); found {
+			err = inPath.Err
+		}
+		return fmt.Errorf("cannot save the snapshot to %s: %w", path, err)
+	}
+	return nil
+}
+
+func writeAtomically(path string, snapshot *fact.Snapshot) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".stackdiag-*")
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(snapshot.Encode(file), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name()) // The first error is the one to report.
+	}
+	return err
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"stackdiag/diagnose/fact"
+)
+
+func newStackCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "stack NAME|ARN", Short: "Say why a stack is stuck, or what would block deleting it",
+		Example: `  stackdiag diagnose stack eksctl-dev-nodegroup-old
+  stackdiag diagnose stack eksctl-dev-nodegroup-old -o sh > plan.sh
+  stackdiag diagnose stack eksctl-dev-nodegroup-live --preflight`,
+	}
+	d, request := newDiagnosis(cmd, true), fact.Request{Topic: fact.TopicStack}
+	cmd.Flags().BoolVar(&request.Preflight, "preflight", false, "say what would block deleting it")
+	cmd.Flags().BoolVar(&request.Strict, "strict", false, "with --preflight, a resource type that cannot be checked is inconclusive")
+	watch := cmd.Flags().Bool("watch", false, "print what changes until the stack is settled")
+	interval := cmd.Flags().Duration("interval", 10*time.Second, "with --watch, the pause between two looks")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		request.Target, err = d.target(cmd, args)
+		switch {
+		case err != nil:
+			return err
+		case strings.Contains(request.Target, "://"):
+			return errors.New("that URL names no stack; open the stack in the console and copy the address again")
+		case request.Strict && !request.Preflight && d.from == "":
+			return errors.New("--strict needs --preflight")
+		case *watch && (d.from != "" || request.Preflight):
+			return errors.New("--watch follows a running operation, so it does not go with --from or --preflight")
+		case *interval <= 0:
+			return errors.New("--interval must be above zero, such as 10s")
+		case *watch:
+			return d.watch(cmd, request, *interval)
+		}
+		if err = d.run(cmd, request); err != nil && isNetworkID(request.Target) && !errors.As(err, new(exitStatus)) {
+			return fmt.Errorf("%w\nFor a resource's id, use `stackdiag diagnose resource %s`", err, request.Target)
+		}
+		return err
+	}
+	return cmd
+}
+
+func isNetworkID(name string) bool {
+	id := fact.ID(name)
+	return id.Is("sg") || id.Is("subnet") || id.Is("vpc") || id.Is("eni")
+}
+
+func newResourceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "resource ID", Short: "Say what holds a security group, a subnet or a VPC, or who owns a network interface",
+		Example: "  stackdiag diagnose resource sg-0123456789abcdef0",
+	}
+	d := newDiagnosis(cmd, true)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		id, err := d.target(cmd, args)
+		if err != nil {
+			return err
+		}
+		return d.run(cmd, fact.Request{Topic: fact.TopicResource, Target: strings.ToLower(id)})
+	}
+	return cmd
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"stackdiag/diagnose/fact"
+)
+
+var (
+	// consoleSubjects find what a page of the AWS console is about.
+	consoleSubjects = []*regexp.Regexp{
+		regexp.MustCompile(`[?&]stackId=([^&#]+)`),
+		regexp.MustCompile(`/clusters/([\w-]+)`),
+		regexp.MustCompile(`#.*?=((?:sg|subnet|vpc|eni)-[0-9a-f]+)`),
+	}
+	consoleRegion = regexp.MustCompile(`[?&]region=([a-z0-9-]+)`)
+)
+
+// parseTarget takes a name as people paste it: padded, quoted, as an ARN, or as a console URL.
+func parseTarget(typed string) (name, region string) {
+	name = strings.TrimFunc(typed, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune("\"'`“”‘’<>,.", r)
+	})
+	if strings.HasPrefix(name, "https://") {
+		if match := consoleRegion.FindStringSubmatch(name); match != nil {
+			region = match[1]
+		}
+		for _, subject := range consoleSubjects {
+			if match := subject.FindStringSubmatch(name); match != nil {
+				if unescaped, err := url.PathUnescape(match[1]); err == nil {
+					name = unescaped
+					break
+				}
+			}
+		}
+	}
+	switch arn := fact.ARN(name); {
+	case !arn.Valid():
+		return name, region
+	case arn.Service() == "cloudformation":
+		return name, arn.Region()
+	default:
+		return name[strings.LastIndex(name, "/")+1:], arn.Region()
+	}
+}

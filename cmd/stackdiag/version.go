@@ -1,0 +1,34 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// version is that of the source, unless a release build sets it.
+var version = "0.1.0"
+
+func versionText() string {
+	details := fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	if info, found := debug.ReadBuildInfo(); found {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				details = fmt.Sprintf("commit %.12s, %s", setting.Value, details)
+			}
+		}
+	}
+	return version + " (" + details + ")"
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "stackdiag", versionText())
+			return err
+		},
+	}
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/report"
+	"stackdiag/internal/render"
+)
+
+// maxFailedLooks is how many looks in a row may fail before a watch gives up.
+const maxFailedLooks = 5
+
+// watch prints what changes until the stack is settled, and then its report. In text, the first report is printed too.
+func (d *diagnosis) watch(cmd *cobra.Command, request fact.Request, interval time.Duration) error {
+	ctx, progress := cmd.Context(), cmd.ErrOrStderr()
+	source, err := d.collector(ctx)
+	if err != nil {
+		return err
+	}
+	snapshot, last, err := d.once(ctx, source, request)
+	if err != nil {
+		return err
+	}
+	if d.output == "text" && !settled(last) {
+		progress = cmd.OutOrStdout()
+		if err := writeText(cmd, last); err != nil {
+			return err
+		}
+	}
+	// Once the stack has gone, its name finds nothing, or a new stack.
+	request.Target = last.Subject.ID
+	for failed := 0; !settled(last); {
+		select {
+		case <-ctx.Done():
+			return errors.New("interrupted")
+		case <-time.After(interval):
+		}
+		next, r, err := d.once(ctx, source, request)
+		if err != nil {
+			if failed++; failed == maxFailedLooks || ctx.Err() != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.ErrOrStderr(), "Could not look, and will try again:", render.Plain(err.Error()))
+			continue
+		}
+		printChanges(progress, last, r)
+		snapshot, last, failed = next, r, 0
+	}
+	return d.conclude(cmd, snapshot, last)
+}
+
+func settled(r *report.Report) bool {
+	return r.Verdict != report.Waiting && !fact.Status(r.Subject.Status).InProgress()
+}
+
+func printChanges(w io.Writer, before, after *report.Report) {
+	say := func(text string) { fmt.Fprintln(w, after.AsOf.Format(time.TimeOnly), render.Plain(text)) }
+	if before.Subject.Status != after.Subject.Status || before.Verdict != after.Verdict {
+		say(fmt.Sprintf("%s, %s (was %s, %s)", after.Subject.Status, after.Verdict, before.Subject.Status, before.Verdict))
+	}
+	was, is := findingLines(before), findingLines(after)
+	for _, line := range was {
+		// A finding that a failed read hides has not gone.
+		if !slices.Contains(is, line) && !slices.ContainsFunc(after.Gaps, func(g report.Gap) bool { return g.Decisive }) {
+			say("gone: " + line)
+		}
+	}
+	for _, line := range is {
+		if !slices.Contains(was, line) {
+			say("new: " + line)
+		}
+	}
+}
+
+func findingLines(r *report.Report) (lines []string) {
+	for _, f := range r.Findings {
+		lines = append(lines, render.Name(f.Resource)+": "+f.Message)
+	}
+	for _, gap := range r.Gaps {
+		lines = append(lines, fmt.Sprintf("gap: %s is %s", gap.Action, gap.Reason))
+	}
+	return lines
+}
