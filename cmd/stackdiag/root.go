@@ -28,6 +28,9 @@ It only reads.
 	})
 	root.AddCommand(
 		newDiagnoseCommand(),
+		newScanCommand(),
+		newServeCommand(),
+		newDemoCommand(),
 		newExplainCommand(),
 		newVersionCommand(),
 	)

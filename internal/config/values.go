@@ -100,8 +100,23 @@ func withoutSeparators(account string) string {
 	return strings.NewReplacer("-", "", " ", "").Replace(account)
 }
 
-// Region checks a region's name. It goes by form, since AWS adds regions.
-func Region(text string) (string, error) {
+// Regions checks the names of regions, and drops repeats.
+func Regions(names []string) ([]string, error) {
+	var regions []string
+	for _, name := range names {
+		region, err := parseRegion(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(regions, region) {
+			regions = append(regions, region)
+		}
+	}
+	return regions, nil
+}
+
+// parseRegion goes by form, since AWS adds regions.
+func parseRegion(text string) (string, error) {
 	region := strings.ToLower(strings.TrimSpace(text))
 	if regionPattern.MatchString(region) {
 		return region, nil
@@ -116,7 +131,7 @@ func (r *reader) regions(v value) []string {
 	var regions []string
 	seen := map[string]bool{}
 	for _, word := range r.words(v) {
-		if region := check(r, word, Region); !seen[region] {
+		if region := check(r, word, parseRegion); !seen[region] {
 			regions, seen[region] = append(regions, region), true
 		}
 	}

@@ -50,7 +50,9 @@ type health struct {
 type entry struct {
 	stack     fact.Stack
 	preflight bool
-	trouble   *trouble
+	// mayHide is set when its events could show an orphan or a cancelled delete.
+	mayHide bool
+	trouble *trouble
 	// changes counts the stack's changes, so that a trace which one overtook is known to be stale.
 	changes int
 	pending bool

@@ -79,9 +79,8 @@ func (l *ledger) observeRoot(stack *fact.Stack, now time.Time) {
 		return
 	}
 	// A delete that gave way to a status at rest was cancelled, whatever the listing says of it.
-	suspect := shown != "" || stack.Status.InProgress() || preflight || mayHideTrouble(stack) ||
-		e != nil && (e.trouble != nil || e.stack.Status == deleting)
-	if !suspect {
+	mayHide := mayHideTrouble(stack) || e != nil && (e.trouble != nil || e.stack.Status == deleting)
+	if shown == "" && !stack.Status.InProgress() && !preflight && !mayHide {
 		if e != nil {
 			l.forget(e)
 		}
@@ -95,7 +94,7 @@ func (l *ledger) observeRoot(stack *fact.Stack, now time.Time) {
 		l.cure(e, now)
 	}
 	l.queue.remove(e)
-	e.stack, e.preflight, e.pause, e.retry = *stack, preflight, 0, 0
+	e.stack, e.preflight, e.mayHide, e.pause, e.retry = *stack, preflight, mayHide, 0, 0
 	e.stack.Exports, e.stack.GroupParameters = nil, nil
 	e.changes++
 	if shown != "" {

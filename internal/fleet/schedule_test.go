@@ -89,7 +89,7 @@ func TestAThousandPollsUnderChurnLeakNothing(t *testing.T) {
 		s.traces, cfg.PollInterval = nil, 10*time.Minute
 		f := watch(t, s.fleet(), cfg)
 		statuses := []fact.Status{"CREATE_IN_PROGRESS", "UPDATE_COMPLETE", "DELETE_IN_PROGRESS", "DELETE_FAILED"}
-		churn := func(from, to int) (goroutines int, heap uint64) {
+		churn := func(from, to int) (goroutines int, heap int64) {
 			for poll := from; poll < to; poll++ {
 				for i := range 10 {
 					name := func(age int) string { return fmt.Sprint("s-", poll-age, "-", i) }
@@ -105,10 +105,7 @@ func TestAThousandPollsUnderChurnLeakNothing(t *testing.T) {
 				f.State()
 			}
 			synctest.Wait()
-			runtime.GC()
-			var stats runtime.MemStats
-			runtime.ReadMemStats(&stats)
-			return runtime.NumGoroutine(), stats.HeapAlloc
+			return runtime.NumGoroutine(), liveHeap()
 		}
 		goroutines, heap := churn(0, 200) // After a day, cured problems expire as fast as they come.
 		goroutinesAfter, heapAfter := churn(200, 1200)

@@ -16,20 +16,6 @@ const (
 	firstRetry, longestRetry = 15 * time.Second, 15 * time.Minute
 )
 
-// job is a trace in flight.
-type job struct {
-	entry   *entry
-	changes int
-	request fact.Request
-}
-
-// result is what came of a trace. Either report or err is set.
-type result struct {
-	snapshot *fact.Snapshot
-	report   *report.Report
-	err      error
-}
-
 // nextJob takes the most pressing trace that is due. With none, it says when to ask again, or zero for after the next poll.
 func (l *ledger) nextJob(now time.Time, freshOnly bool) (*job, time.Time) {
 	l.mu.Lock()
@@ -43,7 +29,7 @@ func (l *ledger) nextJob(now time.Time, freshOnly bool) (*job, time.Time) {
 		return nil, next
 	}
 	request := fact.Request{Topic: fact.TopicStack, Target: string(e.stack.ID), Preflight: e.preflight, OverdueAfter: l.cfg.Stacks.OverdueAfter}
-	return &job{e, e.changes, request}, time.Time{}
+	return &job{e, e.changes, request, e.preflight && e.mayHide}, time.Time{}
 }
 
 // abandon puts back a trace that a reload cut off.
@@ -77,19 +63,6 @@ func (l *ledger) settle(j *job, res result, now time.Time) {
 	})
 }
 
-// gaps are the report's, or the read that left no report at all.
-func (res result) gaps(request fact.Request) []report.Gap {
-	if res.report != nil {
-		return res.report.Gaps
-	}
-	for _, question := range []fact.Question{fact.StackNamed.About(request.Target), fact.Caller.About("")} {
-		if answer := res.snapshot.Answer(question); !answer.Outcome.Known() && answer.Outcome != fact.NotRecorded {
-			return []report.Gap{{Action: question.Action(), Reason: answer.Outcome, Decisive: true}}
-		}
-	}
-	return nil
-}
-
 // precedence is the order in which problems fit a stack.
 var precedence = []report.Problem{
 	report.DeleteFailed, report.RollbackFailed, report.OperationFailed, report.OperationOverdue, report.CreateRolledBack,
@@ -120,8 +93,7 @@ func (res result) doubt(e *entry) error {
 // which that report saw; counting it would keep a cured problem for as long as an optional action is withheld.
 func blindSpot(r, earlier *report.Report) (report.Gap, bool) {
 	for _, gap := range r.Gaps {
-		same := func(other report.Gap) bool { return other.Action == gap.Action && other.Reason == gap.Reason }
-		known := earlier != nil && standing(gap) && slices.ContainsFunc(earlier.Gaps, same)
+		known := earlier != nil && standing(gap) && slices.ContainsFunc(earlier.Gaps, sameGap(gap))
 		if gap.Decisive && !known {
 			return gap, true
 		}
@@ -135,7 +107,6 @@ func unintended(gap report.Gap) bool { return gap.Reason != fact.Disabled }
 
 func (l *ledger) accept(e *entry, res result, now time.Time) {
 	r := res.report
-	_, blind := blindSpot(r, nil)
 	l.setPending(e, slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool { return gap.Decisive && unintended(gap) }))
 	switch t := e.trouble; {
 	case report.ProblemOf(e.stack.Status) != "", t != nil && t.kind == report.DeleteFailed:
@@ -151,16 +122,25 @@ func (l *ledger) accept(e *entry, res result, now time.Time) {
 	if t == nil {
 		return
 	}
-	// Only a full reading may move the start later, and nothing may for a failed delete, which a stack cannot recover from.
-	mayAdvance := !blind && (!t.dated || t.kind != report.DeleteFailed)
-	if !r.Since.IsZero() && r.Problem == t.kind && (mayAdvance || r.Since.Before(t.since)) {
-		t.since, t.dated = r.Since, true
-	}
+	t.date(r)
 	if t.report == nil || t.report.Lead() != r.Lead() {
 		e.pause = 0
 		l.log.Info("diagnosed", "stack", e.stack.Name, "problem", t.kind, "verdict", r.Verdict, "code", r.Lead())
 	}
 	t.report, t.snapshot, t.traceError = r, res.snapshot, ""
+}
+
+// date takes the start from a report. Only a full reading may move it later, and none may once a failed delete has been
+// dated, since a stack cannot recover from that and fail anew.
+func (t *trouble) date(r *report.Report) {
+	noEvents := slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool { return gap.Action == fact.StackEvents.About("").Action() })
+	if r.Since.IsZero() || r.Problem != t.kind || noEvents && t.report != nil {
+		return
+	}
+	_, blind := blindSpot(r, nil)
+	if firstReading := !t.dated && !noEvents; firstReading || r.Since.Before(t.since) || !blind && !noEvents && t.kind != report.DeleteFailed {
+		t.since, t.dated = r.Since, !noEvents
+	}
 }
 
 func (l *ledger) scheduleNext(e *entry, res result, doubted bool, now time.Time) {

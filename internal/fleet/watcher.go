@@ -98,7 +98,7 @@ func (w *watcher) sweep(ctx context.Context) {
 }
 
 func (w *watcher) trace(ctx context.Context, j *job) {
-	res := w.attempt(ctx, j.request)
+	res := w.attempt(ctx, j)
 	if ctx.Err() != nil {
 		w.ledger.abandon(j)
 		return
@@ -107,16 +107,16 @@ func (w *watcher) trace(ctx context.Context, j *job) {
 }
 
 // attempt keeps one stack that trips a rule from ending the watch over all the others.
-func (w *watcher) attempt(ctx context.Context, request fact.Request) (res result) {
+func (w *watcher) attempt(ctx context.Context, j *job) (res result) {
 	ctx, cancel := context.WithTimeout(ctx, traceTimeout)
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.fleet.options.Logger.Error("a trace crashed", "stack", request.Target, "cause", cause, "at", string(debug.Stack()))
+			w.fleet.options.Logger.Error("a trace crashed", "stack", j.request.Target, "cause", cause, "at", string(debug.Stack()))
 			res = result{snapshot: &fact.Snapshot{}, err: errors.New("a fault in stackdiag ended the trace; its log has the details")}
 		}
 	}()
-	return (*w.source.Load()).trace(ctx, request)
+	return j.run(ctx, *w.source.Load())
 }
 
 func (w *watcher) poll(ctx context.Context) {

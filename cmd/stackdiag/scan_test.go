@@ -1,0 +1,78 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+	"testing"
+
+	"stackdiag/internal/fleet"
+	"stackdiag/internal/scenario"
+	"stackdiag/internal/sim"
+	"stackdiag/internal/testtool"
+)
+
+func TestScan(t *testing.T) {
+	healthy := func(a *sim.Account) {
+		a.Eksctl("shop").Unmanaged("ng")
+		a.Stack("web").Update(sim.Day)
+	}
+	stuck := func(a *sim.Account) { scenario.Founding(a) }
+	unreadRegion := func(a *sim.Account) {
+		a.Cloud.Intercept(func(call sim.Call) sim.Fault {
+			if call.Region == "us-east-1" {
+				return sim.Expired
+			}
+			return sim.NoFault
+		})
+	}
+	twoRegions := []string{"--region", "eu-west-1, us-east-1"}
+	for name, c := range map[string]struct {
+		stage  []func(*sim.Account)
+		args   []string
+		status exitStatus
+		output string
+	}{
+		"healthy": {[]func(*sim.Account){healthy}, nil, 0, `^No problems among 3 stacks in 111122223333 eu-west-1.\n$`},
+		"stuck": {
+			[]func(*sim.Account){stuck}, nil, 1,
+			`(?s)eksctl-shop-nodegroup-ng-generic +delete_failed +23d \d+h +group-referenced-by-rule\n.*diagnose stack eksctl-shop-nodegroup-ng-generic --region eu-west-1\n`,
+		},
+		"silenced": {
+			[]func(*sim.Account){stuck}, []string{"--config.file", testtool.WriteFile(t, "c.yaml", `stacks: {silences: [{name: "eksctl-*"}]}`)}, 0,
+			`delete_failed \(silenced\)`,
+		},
+		"a region unread":           {[]func(*sim.Account){healthy, unreadRegion}, twoRegions, 3, `not everything could be read.\nCould not read .* us-east-1: .*expired`},
+		"stuck and a region unread": {[]func(*sim.Account){stuck, unreadRegion}, twoRegions, 1, `Could not read .* us-east-1`},
+		"events denied": {
+			[]func(*sim.Account){healthy, func(a *sim.Account) { a.Cloud.Deny("cloudformation:DescribeStackEvents") }}, nil, 3,
+			`cloudformation:DescribeStackEvents: denied`,
+		},
+		"out of time": {
+			[]func(*sim.Account){func(a *sim.Account) { a.Cloud.Intercept(func(sim.Call) sim.Fault { return sim.Hang }) }}, []string{"--timeout", "200ms"}, 3,
+			`^Nothing could be read.*\nCould not read ambient eu-west-1: .*time ran out`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			account := watchedAccount(t)
+			for _, stage := range c.stage {
+				stage(account)
+			}
+			scan := func(format string) string {
+				var out transcript
+				err := executeInto(t.Context(), &out, newScanCommand(), append(c.args, "-o", format)...)
+				if status, exits := errors.AsType[exitStatus](err); status != c.status || err != nil && !exits {
+					t.Errorf("%s: got %v, want status %d", format, err, c.status)
+				}
+				return out.String()
+			}
+			if text := scan("text"); !regexp.MustCompile(c.output).MatchString(text) {
+				t.Errorf("got\n%s\nwant %s", text, c.output)
+			}
+			var listing fleet.Listing
+			if err := json.Unmarshal([]byte(scan("json")), &listing); err != nil || listing.Schema != 1 || listing.Problems == nil || len(listing.Targets) == 0 {
+				t.Errorf("got %+v, %v", listing, err)
+			}
+		})
+	}
+}
