@@ -7,14 +7,18 @@ import (
 
 	"stackdiag/diagnose/fact"
 	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/kubeconfig"
 	"stackdiag/diagnose/internal/network"
 	"stackdiag/diagnose/internal/stack"
+	"stackdiag/diagnose/internal/upgrade"
 	"stackdiag/diagnose/report"
 )
 
 var topics = map[fact.Topic]func(*inquiry.Inquiry) error{
-	fact.TopicStack:    stack.Diagnose,
-	fact.TopicResource: network.Diagnose,
+	fact.TopicStack:      stack.Diagnose,
+	fact.TopicResource:   network.Diagnose,
+	fact.TopicCluster:    upgrade.Diagnose,
+	fact.TopicKubeconfig: kubeconfig.Diagnose,
 }
 
 // Analyze reports on a snapshot. A question that the snapshot lacks is a gap.

@@ -31,6 +31,8 @@ Exit status: 0 clear; 1 blocked, retry or unexplained; 2 could not run; 3 inconc
 	cmd.AddCommand(
 		newStackCommand(),
 		newResourceCommand(),
+		newClusterCommand(),
+		newKubeconfigCommand(),
 	)
 	// Printing help and exiting 0 would read as "clear" in a pipeline.
 	cmd.FParseErrWhitelist.UnknownFlags = true

@@ -1,0 +1,129 @@
+package upgrade
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/report"
+)
+
+const (
+	usualUpdate = time.Hour
+	// neededAddresses is how many addresses EKS may take from a subnet for the new control plane.
+	neededAddresses = 5
+)
+
+func (c *check) clusterHealth() {
+	status := c.cluster.Status
+	busy := slices.Contains([]string{"CREATING", "PENDING", "UPDATING"}, status)
+	if busy {
+		c.busy()
+	}
+	if len(c.cluster.Issues) > 0 || !busy && status != "ACTIVE" {
+		c.unhealthy(report.Finding{Code: "eks-cluster-unhealthy", Severity: report.Blocker, Resource: c.ref()}, "cluster", status, c.cluster.Issues)
+	}
+}
+
+func (c *check) busy() {
+	began := c.Now
+	for _, update := range c.updates() {
+		if update.Status == "InProgress" && !update.Created.IsZero() && update.Created.Before(began) {
+			began = update.Created
+		}
+	}
+	f := report.Finding{
+		Code: "eks-cluster-busy", Severity: report.Warning, Resource: c.ref(),
+		Message: fmt.Sprintf("Cluster %s is %s, and EKS starts no upgrade until it is ACTIVE.", c.name, c.cluster.Status),
+	}
+	if until := began.Add(usualUpdate); until.After(c.Now) {
+		f.Until = until
+		c.WaitUntil(until)
+	} else {
+		f.Severity = report.Blocker
+		f.Evidence = []string{fmt.Sprintf("The update began at %s, which is longer ago than usual.", inquiry.When(began))}
+	}
+	c.Find(f)
+	c.instruct("Wait until cluster %s is ACTIVE.", c.name)
+}
+
+func (c *check) unhealthy(f report.Finding, noun, status string, issues []fact.HealthIssue) {
+	f.Message = fmt.Sprintf("EKS reports %s %s as %s, with %s.", noun, f.Resource.Name, status, inquiry.Count(len(issues), "health issue"))
+	for _, issue := range issues {
+		line := issue.Code + ": " + issue.Message
+		if len(issue.Resources) > 0 {
+			line += " (" + inquiry.Some(issue.Resources) + ")"
+		}
+		f.Evidence = append(f.Evidence, line)
+	}
+	c.Find(f)
+	if f.Severity == report.Blocker {
+		c.instruct("Mend what EKS reports of %s %s.", noun, f.Resource.Name)
+	}
+}
+
+func ailing(status string, issues []fact.HealthIssue) bool {
+	return len(issues) > 0 || status == "DEGRADED" || strings.HasSuffix(status, "FAILED")
+}
+
+func (c *check) nodegroups() []*fact.Nodegroup {
+	names, _ := inquiry.Need(c.Inquiry, fact.NodegroupsOfCluster, c.name)
+	var groups []*fact.Nodegroup
+	for _, name := range names {
+		if group, _ := inquiry.Need(c.Inquiry, fact.NodegroupNamed, c.key(name)); group != nil {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+func (c *check) nodegroupRef(name string) report.Ref {
+	return report.Ref{Type: "AWS::EKS::Nodegroup", ID: c.key(name), Name: name}
+}
+
+func (c *check) nodegroupHealth() {
+	for _, group := range c.nodegroups() {
+		if ailing(group.Status, group.Issues) {
+			f := report.Finding{Code: "eks-nodegroup-unhealthy", Severity: report.Blocker, Resource: c.nodegroupRef(group.Name)}
+			c.unhealthy(f, "nodegroup", group.Status, group.Issues)
+		}
+	}
+}
+
+func (c *check) subnets() {
+	var full []*fact.Subnet
+	roomy, allKnown := map[string]bool{}, true
+	for _, id := range c.cluster.Subnets {
+		switch subnet, known := inquiry.Need(c.Inquiry, fact.SubnetWithID, id); {
+		case !known:
+			allKnown = false
+		case subnet == nil:
+			c.Find(report.Finding{
+				Code: "cluster-subnet-missing", Severity: report.Blocker, Resource: subnetRef(id),
+				Message: fmt.Sprintf("Subnet %s of cluster %s no longer exists, and EKS needs all of a cluster's subnets to upgrade it.", id, c.name),
+			})
+			c.instruct("Give cluster %s a list of subnets without %s, in the same zones.", c.name, id)
+		case subnet.FreeAddresses < neededAddresses:
+			full = append(full, subnet)
+		default:
+			roomy[subnet.Zone] = true
+		}
+	}
+	for _, subnet := range full {
+		blocks := allKnown && len(roomy) < 2
+		c.Find(report.Finding{
+			Code: "cluster-subnet-full", Severity: blockerIf(blocks), Resource: subnetRef(subnet.ID),
+			Message: fmt.Sprintf("Subnet %s in %s has %d free addresses, and an upgrade needs up to %d.",
+				subnet.ID, subnet.Zone, subnet.FreeAddresses, neededAddresses),
+			Evidence: []string{fmt.Sprintf("The cluster has a subnet with enough in %s, and needs two zones.", inquiry.Count(len(roomy), "zone"))},
+		})
+		if blocks {
+			c.instruct("Free addresses in %s until it has %d, or give the cluster another subnet in %s.", subnet.ID, neededAddresses, subnet.Zone)
+		}
+	}
+}
+
+func subnetRef(id fact.ID) report.Ref { return report.Ref{Type: "AWS::EC2::Subnet", ID: string(id)} }

@@ -1,0 +1,168 @@
+package upgrade
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/internal/stack"
+	"stackdiag/diagnose/report"
+)
+
+func (c *check) isEksctl(s fact.Stack) bool {
+	return s.Root == "" && cmp.Or(s.Tags["alpha.eksctl.io/cluster-name"], s.Tags["eksctl.cluster.k8s.io/v1alpha1/cluster-name"]) == c.name
+}
+
+func isNodegroup(s fact.Stack) bool {
+	return cmp.Or(s.Tags["alpha.eksctl.io/nodegroup-name"], s.Tags["eksctl.io/v1alpha2/nodegroup-name"]) != ""
+}
+
+func (c *check) isClusterStack(s fact.Stack) bool { return s.Name == "eksctl-"+c.name+"-cluster" }
+
+// ownStack is the stack that declares the cluster.
+func (c *check) ownStack() (fact.Stack, bool) {
+	stacks, _ := inquiry.Need(c.Inquiry, fact.Stacks, "")
+	for _, s := range stacks {
+		if string(s.ID) == c.cluster.Tags["aws:cloudformation:stack-id"] || c.isEksctl(s) && c.isClusterStack(s) {
+			return s, true
+		}
+	}
+	return fact.Stack{}, false
+}
+
+func stackRef(s fact.Stack) report.Ref {
+	return report.Ref{Type: "AWS::CloudFormation::Stack", ID: string(s.ID), Name: s.Name, Detail: string(s.Status)}
+}
+
+func (c *check) stacks() {
+	all, _ := inquiry.Need(c.Inquiry, fact.Stacks, "")
+	var stacks []fact.Stack
+	for _, s := range all {
+		if c.isEksctl(s) {
+			stacks = append(stacks, s)
+		}
+	}
+	slices.SortFunc(stacks, func(a, b fact.Stack) int { return cmp.Compare(a.Name, b.Name) })
+	for _, s := range stacks {
+		if troubled := report.ProblemOf(s.Status) != "" || s.Status.InProgress(); troubled || isNodegroup(s) {
+			c.trace(s, !troubled)
+		}
+	}
+	if len(stacks) > 0 {
+		c.deleteOrder(stacks)
+	}
+}
+
+// trace runs the stack rules, and takes what they find into this report.
+func (c *check) trace(s fact.Stack, preflight bool) {
+	sub := c.Sub(fact.Request{Topic: fact.TopicStack, Target: string(s.ID), Preflight: preflight})
+	if err := stack.Diagnose(sub); err != nil {
+		question := fact.StackNamed.About(string(s.ID))
+		reason := c.Answer(question).Outcome
+		if reason == fact.NotFound {
+			return // It went after it was listed.
+		}
+		if reason.Known() {
+			reason = fact.Failed
+		}
+		c.AddGap(report.Gap{Action: question.Action(), Reason: reason, Detail: err.Error(), Decisive: true})
+		return
+	}
+	r := sub.Conclude()
+	for _, gap := range r.Gaps {
+		c.AddGap(gap)
+	}
+	for _, f := range r.Findings {
+		if f.Resource.LogicalID != "" {
+			f.Resource.Stack = cmp.Or(f.Resource.Stack, s.Name)
+		}
+		c.Find(f)
+	}
+	c.Report.Unchecked = append(c.Report.Unchecked, r.Unchecked...)
+	switch {
+	case preflight && r.Verdict == report.Blocked:
+		c.Find(report.Finding{
+			Code: "cluster-stack-undeletable", Severity: report.Blocker, Resource: stackRef(s),
+			Message: fmt.Sprintf("Stack %s is healthy, but deleting it to replace its nodegroup would fail.", s.Name),
+		})
+		// Its nodes still serve, so what holds them may be in use. Nobody has asked to remove them yet.
+		c.instruct("Once the nodes of stack %s are drained, free it with the plan of: stackdiag diagnose stack %[1]s --preflight", s.Name)
+	case !preflight && r.Verdict != report.Clear:
+		c.troubled(s, r)
+	}
+}
+
+func (c *check) troubled(s fact.Stack, r *report.Report) {
+	f := report.Finding{
+		Code: "cluster-stack-troubled", Severity: blockerIf(s.Status.Failed() || r.Verdict.ExitCode() == 1), Resource: stackRef(s),
+		Message: fmt.Sprintf("Stack %s is %s, and its own verdict is %s.", s.Name, s.Status, r.Verdict),
+	}
+	if r.Problem == report.CreateRolledBack {
+		f.Severity = report.Warning // Nothing is left of it but its name.
+	}
+	if r.Reason != "" {
+		f.Evidence = []string{"CloudFormation says: " + r.Reason}
+	}
+	if r.Verdict == report.Waiting {
+		f.Until = r.Until
+		c.WaitUntil(r.Until)
+	}
+	c.Find(f)
+	c.Report.LastResorts = append(c.Report.LastResorts, r.LastResorts...)
+	var previous []string
+	for i, step := range r.Plan {
+		// The question was about an upgrade, so nothing is removed unasked.
+		step.Summary, step.Confirm = fmt.Sprintf("Stack %s: %s", s.Name, step.Summary), true
+		step.Commands = step.Commands[:len(step.Commands)-len(step.Actions)] // They are filled in again from the actions.
+		this := []string{fmt.Sprintf("%s#%d", s.ID, i)}
+		c.Plan(plan.Step{Step: step, Phase: plan.Remove, Frees: this, After: previous})
+		previous = this
+	}
+}
+
+// deleteOrder puts each stack after those that import from it, and the cluster's own last.
+func (c *check) deleteOrder(stacks []fact.Stack) {
+	byName := map[string]fact.Stack{}
+	for _, s := range stacks {
+		byName[s.Name] = s
+	}
+	var order, foreign []string
+	seen := map[string]bool{}
+	var place func(name string)
+	place = func(name string) {
+		if seen[name] {
+			return
+		}
+		seen[name] = true
+		s, ours := byName[name]
+		if !ours {
+			foreign = append(foreign, name)
+		}
+		for _, export := range s.Exports {
+			importers, _ := inquiry.Want(c.Inquiry, fact.Importers, export)
+			for _, importer := range importers {
+				place(importer)
+			}
+		}
+		order = append(order, name)
+	}
+	for _, last := range []bool{false, true} {
+		for _, s := range stacks {
+			if c.isClusterStack(s) == last {
+				place(s.Name)
+			}
+		}
+	}
+	f := report.Finding{
+		Code: "cluster-stack-order", Severity: report.Note, Resource: c.ref(),
+		Message: "If you delete the cluster's stacks, this order works: " + strings.Join(order, ", then ") + ".",
+	}
+	for _, name := range foreign {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s is not one of them, but imports from one. It must go or stop importing.", name))
+	}
+	c.Find(f)
+}

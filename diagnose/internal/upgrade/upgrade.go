@@ -1,0 +1,116 @@
+// Package upgrade holds the rules that answer "can this EKS cluster be upgraded?".
+package upgrade
+
+import (
+	"fmt"
+	"regexp"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/report"
+)
+
+var clusterName = regexp.MustCompile(`^[0-9A-Za-z][\w-]{0,99}$`)
+
+// check is one pass over one cluster.
+type check struct {
+	*inquiry.Inquiry
+	cluster         *fact.Cluster
+	name            string
+	running, target minor
+	// route is nil while the API server is out of reach.
+	route *fact.KubeRoute
+}
+
+// Diagnose checks the cluster that the request names.
+func Diagnose(in *inquiry.Inquiry) error {
+	c := &check{Inquiry: in, name: in.Request.Target}
+	if !clusterName.MatchString(c.name) {
+		return fmt.Errorf("%.80q is not the name of an EKS cluster", c.name)
+	}
+	wishes, err := c.wishes()
+	if err != nil {
+		return err
+	}
+	if err := c.open(); err != nil {
+		return err
+	}
+	c.chooseTarget(wishes)
+	if err := c.connect(); err != nil {
+		return err
+	}
+	for _, rule := range []func(){
+		c.clusterHealth, func() { c.versions(wishes) }, c.coreDNS, c.cni, c.nodes, c.kubeProxy, c.budgets,
+		c.subnets, c.nodegroupHealth, c.addons, c.insights, c.stacks, c.support,
+	} {
+		rule()
+	}
+	return nil
+}
+
+func (c *check) open() error {
+	// These need only the name, so they share the first round trip.
+	inquiry.Peek(c.Inquiry, fact.ClusterVersions, "")
+	inquiry.Peek(c.Inquiry, fact.NodegroupsOfCluster, c.name)
+	inquiry.Peek(c.Inquiry, fact.AddonsOfCluster, c.name)
+
+	cluster, known := inquiry.Need(c.Inquiry, fact.ClusterNamed, c.name)
+	if !known {
+		answer := c.Answer(fact.ClusterNamed.About(c.name))
+		return fmt.Errorf("could not read cluster %s (eks:DescribeCluster, %s): %s", c.name, answer.Outcome, answer.Detail)
+	}
+	if cluster == nil {
+		return fmt.Errorf("account %s has no EKS cluster named %s in %s; check --region and --profile", c.Account, c.name, c.Region)
+	}
+	running, ok := minorOf(cluster.Version)
+	if !ok {
+		return fmt.Errorf("EKS gives cluster %s the version %.40q, which is not one of Kubernetes", c.name, cluster.Version)
+	}
+	c.cluster, c.running = cluster, running
+	c.Report.Subject = report.Subject{Type: "AWS::EKS::Cluster", ID: string(cluster.ARN), Name: c.name, Status: cluster.Status}
+	return nil
+}
+
+func (c *check) ref() report.Ref {
+	return report.Ref{Type: "AWS::EKS::Cluster", ID: string(c.cluster.ARN), Name: c.name}
+}
+
+// key is the key of something that belongs to the cluster.
+func (c *check) key(name string) string { return c.name + "/" + name }
+
+// connect leaves one gap, and not one for every read, when the API server is out of reach.
+func (c *check) connect() error {
+	c.route, _ = inquiry.Need(c.Inquiry, fact.KubeAccess, "")
+	if answer := c.Answer(fact.KubeAccess.About("")); answer.Outcome == fact.Failed && c.Request.Upgrade.Kubeconfig != "" {
+		return fmt.Errorf("could not use the kubeconfig: %s", answer.Detail)
+	}
+	if c.route != nil && c.route.Unconfirmed {
+		c.Find(report.Finding{
+			Code: "kube-context-unconfirmed", Severity: report.Warning, Resource: c.ref(),
+			Message: fmt.Sprintf("Context %s has neither the endpoint nor the certificate authority of %s. "+
+				"The Kubernetes checks describe whatever cluster it leads to.", c.route.Context, c.name),
+		})
+	}
+	return nil
+}
+
+// readKube reads from the API server. Without a route to it, connect has left the gap.
+func readKube[T any](c *check, query fact.Query[T], key string, decisive bool) (value T, known bool) {
+	if c.route == nil {
+		return value, false
+	}
+	return inquiry.Read(c.Inquiry, query, key, decisive)
+}
+
+// instruct adds a step for a person.
+func (c *check) instruct(format string, args ...any) {
+	c.Plan(plan.Manual(fmt.Sprintf(format, args...)))
+}
+
+func blockerIf(blocks bool) report.Severity {
+	if blocks {
+		return report.Blocker
+	}
+	return report.Warning
+}
