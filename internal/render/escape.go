@@ -26,8 +26,24 @@ func Plain(text string) string {
 	}, text)
 }
 
-// Command is the command as one line of shell.
-func Command(command report.Command) string {
+// Command is the command as one line of shell, fit to paste at a prompt.
+func Command(command report.Command) string { return strings.Join(Words(command), " ") }
+
+// Words are the words of Command.
+func Words(command report.Command) []string {
+	words := make([]string, len(command))
+	for i, word := range command {
+		words[i] = quote(word)
+		// At a prompt, though not in a script, a "!" expands history even inside double quotes.
+		if strings.Contains(word, "!") && !strings.HasPrefix(words[i], "$'") {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return words
+}
+
+// scriptCommand is the command as one line of a script, where queries are easier to read in double quotes.
+func scriptCommand(command report.Command) string {
 	words := make([]string, len(command))
 	for i, word := range command {
 		words[i] = quote(word)
@@ -36,13 +52,9 @@ func Command(command report.Command) string {
 }
 
 func quote(word string) string {
-	if strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
-		return quoteBytes(word)
-	}
 	quoted, err := syntax.Quote(word, syntax.LangBash)
-	// Pasted at a prompt, a "!" expands history anywhere but in single quotes.
-	if err != nil || strings.Contains(word, "!") {
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	if err != nil || strings.HasPrefix(quoted, "$'") {
+		return quoteBytes(word)
 	}
 	return quoted
 }

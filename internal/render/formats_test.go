@@ -93,6 +93,19 @@ func TestTextWrapsProseAndColourChangesNothingElse(t *testing.T) {
 	}
 }
 
+func TestTextTellsOfOneOwnerOnce(t *testing.T) {
+	r := leaky("the story", 1)
+	again, other := r.Findings[0], r.Findings[0]
+	again.Resource.ID, again.Holders = "sg-2", []report.Ref{{ID: "eni-7"}}
+	other.Resource.ID, other.Evidence = "sg-3", []string{"other evidence"}
+	r.Findings = append(r.Findings, again, other)
+	got := text(t, r, render.Options{})
+	assertHas(t, got, "sg-2", "the same instance i-1, through eni-7", "other evidence")
+	if told := strings.Count(got, "Interfaces wear it."); told != 2 {
+		t.Errorf("told in full %d times:\n%s", told, got)
+	}
+}
+
 func TestTextOfASubjectWithNoAccount(t *testing.T) {
 	got := text(t, &report.Report{Subject: report.Subject{Type: "kubeconfig", ID: "config"}, AsOf: now, Verdict: report.Clear}, render.Options{})
 	if want := "CLEAR: kubeconfig config\n  Nothing is wrong.\n  as of 2026-03-04 10:00 UTC\n"; got != want {

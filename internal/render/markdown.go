@@ -101,7 +101,7 @@ func (m *markdown) steps(title string, steps []report.Step) {
 		m.line("\n## %s", title)
 	}
 	for i, step := range steps {
-		m.line("\n**%d.** %s (%s)", i+1, escape(step.Summary), Caution(step))
+		m.line("\n**%d.** %s (%s)", i+1, escape(step.Summary), caution(step))
 		if len(step.Affects) > 0 {
 			m.line("")
 			m.list("Affects", step.Affects, escape)

@@ -103,7 +103,7 @@ func (s *script) plan(r *report.Report) {
 			if r.Subject.Region != "" {
 				read = append(read, "--region", r.Subject.Region)
 			}
-			s.line("in_account", quote(r.Subject.Account), Command(read))
+			s.line("in_account", quote(r.Subject.Account), scriptCommand(read))
 		}
 		if r.Done != nil {
 			s.block("if "+s.check("holds", *r.Done)+"; then", func() {
@@ -165,7 +165,7 @@ func consequences(step report.Step) []string {
 func (s *script) action(action report.Action) {
 	change := func() {
 		s.checks("require", action.Proof)
-		s.line("run", quote(strings.Join(action.Tolerate, " ")), Command(action.Run))
+		s.line("run", quote(strings.Join(action.Tolerate, " ")), scriptCommand(action.Run))
 	}
 	if action.Skip == nil {
 		change()
@@ -183,7 +183,7 @@ func (s *script) checks(helper string, checks []report.Check) {
 }
 
 func (s *script) check(helper string, check report.Check) string {
-	return helper + " " + quote(Plain(check.Claim)) + " " + quote(strings.Join(check.Gone, " ")) + s.continuation() + Command(check.Read)
+	return helper + " " + quote(Plain(check.Claim)) + " " + quote(strings.Join(check.Gone, " ")) + s.continuation() + scriptCommand(check.Read)
 }
 
 func actions(step report.Step) []report.Action {

@@ -151,6 +151,12 @@ func TestScriptRuns(t *testing.T) {
 	}
 }
 
+func TestPastedCommandsDoNotExpandHistory(t *testing.T) {
+	if got, want := render.Command(report.Command{"echo", "it's !here"}), `echo 'it'\''s !here'`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestArgumentsArriveUnchanged(t *testing.T) {
 	for _, word := range []string{"it's $HOME `id` \"!\" \\", "a'b $(id)", "{a,b}", "~", "*", "é ü", "#x"} {
 		got := runScript(t, planOf(step(report.Action{Run: report.Command{"aws", "echo", word}})), "")

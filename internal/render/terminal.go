@@ -47,21 +47,32 @@ func (t *terminal) paint(s style, text string) string {
 	return "\x1b[" + string(s) + "m" + Plain(text) + "\x1b[0m"
 }
 
-// phrase is text that opens with a lead, which may have a style of its own.
+// phrase is text between a lead, which may have a style of its own, and a faint tail, which is kept on one line if it can be.
 type phrase struct {
 	lead      string
 	leadStyle style
 	text      string
 	style     style
+	tail      string
 }
 
-// write wraps a phrase. Its first line follows first and its others follow rest, which is at least as wide.
+// write wraps a phrase. Its first line follows first, and its others follow rest, which is at least as wide.
 func (t *terminal) write(first, rest string, p phrase) {
+	width := t.width - utf8.RuneCountInString(rest)
 	lead := strings.Join(strings.Fields(Plain(p.lead)), " ")
-	for _, line := range wrap(lead+" "+Plain(p.text), t.width-utf8.RuneCountInString(rest)) {
+	lines, tail := wrap(lead+" "+Plain(p.text), width), wrap(Plain(p.tail), width)
+	for i, line := range lines {
 		cut := min(len(lead), len(line))
-		t.out.WriteString(t.paint(faint, first) + t.paint(p.leadStyle, line[:cut]) + t.paint(p.style, line[cut:]) + "\n")
+		t.out.WriteString(t.paint(faint, first) + t.paint(p.leadStyle, line[:cut]) + t.paint(p.style, line[cut:]))
+		if i == len(lines)-1 && len(tail) == 1 && utf8.RuneCountInString(line+tail[0]) < width {
+			t.out.WriteString(" " + t.paint(faint, tail[0]))
+			tail = nil
+		}
+		t.blank()
 		first, lead = rest, strings.TrimSpace(lead[cut:])
+	}
+	for _, line := range tail {
+		t.out.WriteString(t.paint(faint, rest+line) + "\n")
 	}
 }
 

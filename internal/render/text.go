@@ -12,6 +12,7 @@ import (
 const (
 	stepsShown    = 7
 	commandsShown = 2
+	affectedShown = 2
 	// commandLimit is the length at which a command stops being something to read and copy.
 	commandLimit = 700
 )
@@ -28,11 +29,14 @@ func Text(w io.Writer, r *report.Report, o Options) error {
 	t.plan(r.Plan, o.ScriptCommand)
 	t.lastResorts(r.LastResorts)
 	if codes := Codes(r); len(codes) > 0 {
-		t.blank()
-		t.write("", "", phrase{lead: "Runbook:", leadStyle: bold, text: "stackdiag explain " + string(codes[0])})
-		if len(codes) > 1 {
-			t.text("  ", faint, "also "+joinCodes(codes[1:]))
+		if len(r.LastResorts) == 0 {
+			t.blank()
 		}
+		p := phrase{lead: "Runbook:", leadStyle: bold, text: "stackdiag explain " + string(codes[0])}
+		if len(codes) > 1 {
+			p.tail = "(also " + joinCodes(codes[1:]) + ")"
+		}
+		t.write("", "  ", p)
 	}
 	return t.flush(w)
 }
@@ -73,7 +77,7 @@ func (t *terminal) gaps(r *report.Report) {
 	}
 }
 
-func (t *terminal) plan(steps []report.Step, scriptCommand string) {
+func (t *terminal) plan(steps []report.Step, writeScript string) {
 	if len(steps) == 0 {
 		return
 	}
@@ -82,7 +86,7 @@ func (t *terminal) plan(steps []report.Step, scriptCommand string) {
 	for i, step := range shown {
 		number := fmt.Sprintf("  %d. ", i+1)
 		margin := strings.Repeat(" ", len(number))
-		t.write(number, margin, phrase{text: brief(step.Summary, 2*sentenceLimit) + " [" + Caution(step) + "]"})
+		t.write(number, margin, phrase{text: brief(step.Summary, 2*sentenceLimit), tail: "[" + caution(step) + "]"})
 		if step.Confirm || len(step.Commands) == 0 {
 			t.affects(margin, step)
 		}
@@ -91,15 +95,19 @@ func (t *terminal) plan(steps []report.Step, scriptCommand string) {
 	if len(hidden) > 0 {
 		t.text("  ", normal, fmt.Sprintf("… and %d more steps, in the script.", len(hidden)))
 	}
-	if scriptCommand != "" && slices.ContainsFunc(steps, func(s report.Step) bool { return len(s.Commands) > 0 }) {
-		t.text("  ", normal, "The script does this with checks, waits and undo notes. Write it, read it, run it:")
-		t.verbatim("     ", cyan, scriptCommand)
+	if writeScript != "" && slices.ContainsFunc(steps, func(s report.Step) bool { return len(s.Commands) > 0 }) {
+		t.text("  ", normal, "Or as a script that checks and waits at each step:")
+		t.verbatim("     ", cyan, writeScript)
 	}
 }
 
 func (t *terminal) affects(margin string, step report.Step) {
-	if len(step.Affects) > 0 {
-		t.text(margin, faint, "Affects: "+some(step.Affects, func(line string) string { return brief(line, sentenceLimit) }))
+	shown, hidden := fold(step.Affects, affectedShown)
+	for _, line := range shown {
+		t.write(margin+"· ", margin+"  ", phrase{text: brief(line, sentenceLimit), style: faint})
+	}
+	if len(hidden) > 0 {
+		t.text(margin, faint, fmt.Sprintf("· and %d more", len(hidden)))
 	}
 }
 
@@ -123,17 +131,17 @@ func (t *terminal) lastResorts(steps []report.Step) {
 	if len(steps) == 0 {
 		return
 	}
-	t.heading("Last resorts (not in the script; -o markdown has their commands)")
+	t.blank()
 	for _, step := range steps {
-		t.write("  - ", "    ", phrase{text: brief(step.Summary, sentenceLimit), style: faint})
+		t.write("", "  ", phrase{lead: "Last resort:", leadStyle: bold, text: brief(step.Summary, sentenceLimit), tail: "[not in the script; see -o markdown]"})
 	}
 }
 
-// Caution says in a few words how a step is taken, and at what risk.
-func Caution(step report.Step) string {
+// caution says in a few words how a step is taken, and at what risk.
+func caution(step report.Step) string {
 	switch {
 	case len(step.Commands) == 0:
-		return "no command"
+		return "needs a person, or time"
 	case step.Confirm:
 		return "risk: " + string(step.Risk) + ", asks first"
 	default:

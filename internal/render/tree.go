@@ -24,10 +24,20 @@ type node struct {
 	children []node
 }
 
+// hang lines a bullet's later lines up with its text.
+func (p phrase) hang() int {
+	if p.lead == bulletMark {
+		return 2
+	}
+	return 0
+}
+
+const bulletMark = "·"
+
 func (t *terminal) tree(first, rest string, n node) {
 	t.write(first, rest, n.phrase)
 	for _, p := range n.more {
-		t.write(rest, rest+"  ", p)
+		t.write(rest, rest+strings.Repeat(" ", p.hang()), p)
 	}
 	for i, child := range n.children {
 		if i < len(n.children)-1 {
@@ -40,13 +50,14 @@ func (t *terminal) tree(first, rest string, n node) {
 
 func subjectNode(r *report.Report) node {
 	root := node{phrase: phrase{text: Title(r.Subject)}}
+	var told retelling
 	shown, hidden := fold(ByResource(r.Findings), resourcesShown)
 	for _, held := range shown {
 		if held.Resource.ID == r.Subject.ID && held.Resource.Type == r.Subject.Type {
-			root.children = append(root.children, findingNodes(held.Findings)...)
+			root.children = append(root.children, told.findingNodes(held.Findings)...)
 			continue
 		}
-		root.children = append(root.children, node{phrase: refPhrase("", held.Resource), children: findingNodes(held.Findings)})
+		root.children = append(root.children, node{phrase: refPhrase("", held.Resource), children: told.findingNodes(held.Findings)})
 	}
 	var rest []report.Finding
 	for _, held := range hidden {
@@ -58,12 +69,28 @@ func subjectNode(r *report.Report) node {
 	return root
 }
 
-func findingNodes(findings []report.Finding) []node {
+// retelling remembers the findings that the tree has told in full. One load balancer can hold three subnets, a gateway
+// and a group, and its story is worth telling once.
+type retelling []report.Finding
+
+func (told *retelling) node(f report.Finding) node {
+	if f.Owner != nil && len(f.Holders) > 0 && slices.ContainsFunc(*told, func(earlier report.Finding) bool {
+		return earlier.Code == f.Code && earlier.Severity == f.Severity && earlier.Until.Equal(f.Until) &&
+			earlier.Owner != nil && earlier.Owner.Ref == f.Owner.Ref && slices.Equal(earlier.Evidence, f.Evidence)
+	}) {
+		return node{phrase: severityPhrase(f.Severity,
+			fmt.Sprintf("the same %s %s, through %s", Kind(f.Owner.Type), Name(f.Owner.Ref), some(f.Holders, Name)))}
+	}
+	*told = append(*told, f)
+	return findingNode(f)
+}
+
+func (told *retelling) findingNodes(findings []report.Finding) []node {
 	var nodes []node
 	for _, alike := range byCode(findings) {
 		shown, hidden := fold(alike, alikeShown)
 		for _, f := range shown {
-			nodes = append(nodes, findingNode(f))
+			nodes = append(nodes, told.node(f))
 		}
 		if len(hidden) > 0 {
 			nodes = append(nodes, foldedNode(hidden, culprit))
@@ -77,16 +104,18 @@ func findingNode(f report.Finding) node {
 	if f.Severity != report.Note {
 		shown, _ := fold(f.Evidence, evidenceShown)
 		for _, sentence := range shown {
-			n.more = append(n.more, phrase{text: "· " + brief(sentence, sentenceLimit), style: faint})
+			n.more = append(n.more, phrase{lead: bulletMark, text: brief(sentence, sentenceLimit), style: faint})
 		}
 	}
 	if !f.Until.IsZero() {
-		n.more = append(n.more, phrase{text: "· AWS should let go by " + When(f.Until) + "."})
+		n.more = append(n.more, phrase{lead: bulletMark, text: "AWS should let go by " + When(f.Until) + "."})
 	}
 	if f.Owner != nil {
 		n.children = []node{ownerNode(*f.Owner)}
 	}
-	if len(f.Holders) > 0 {
+	if OwnsItself(f) {
+		n.children[0].phrase = refPhrase("held by", f.Holders[0])
+	} else if len(f.Holders) > 0 {
 		holders := holdersNode(f.Holders)
 		holders.children = n.children
 		n.children = []node{holders}
@@ -109,10 +138,14 @@ func ownerNode(owner report.Owner) node {
 	n := node{phrase: refPhrase("owner:", owner.Ref)}
 	n.leadStyle = bold
 	if !owner.Confirmed {
-		n.text += " (inferred)"
+		n.text = "(inferred)"
 	}
-	if len(owner.Related) > 0 {
-		n.more = []phrase{{text: "with " + some(owner.Related, Label)}}
+	if len(owner.Related) > holdersShown {
+		n.more = []phrase{{lead: "with " + Tally(owner.Related) + ":", text: some(owner.Related, Name)}}
+		return n
+	}
+	for _, ref := range owner.Related {
+		n.more = append(n.more, refPhrase("with", ref))
 	}
 	return n
 }
@@ -157,7 +190,7 @@ func byCode(findings []report.Finding) [][]report.Finding {
 func refPhrase(role string, ref report.Ref) phrase {
 	p := phrase{lead: role + " " + Kind(ref.Type) + " " + Name(ref)}
 	if aside := Aside(ref); aside != "" {
-		p.text = "(" + brief(aside, sentenceLimit) + ")"
+		p.tail = "(" + brief(aside, sentenceLimit) + ")"
 	}
 	return p
 }

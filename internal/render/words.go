@@ -16,6 +16,14 @@ import (
 var kinds = map[string]string{
 	"AWS::EC2::SecurityGroupIngress":            "ingress rule",
 	"AWS::EC2::SecurityGroupEgress":             "egress rule",
+	"AWS::Service":                              "service",
+	"Kubernetes::Kubeconfig":                    "kubeconfig",
+	"Kubernetes::Controller":                    "controller",
+	"Kubernetes::User":                          "user",
+	"Kubernetes::Service":                       "Kubernetes Service",
+	"Kubernetes::Ingress":                       "Kubernetes Ingress",
+	"Karpenter::NodePool":                       "Karpenter NodePool",
+	"Local::Log":                                "log",
 	"AWS::EC2::EIP":                             "Elastic IP",
 	"AWS::EC2::NatGateway":                      "NAT gateway",
 	"AWS::EKS::Cluster":                         "EKS cluster",
@@ -152,6 +160,10 @@ func Condition(r *report.Report) string {
 	case r.Preflight:
 		parts = append(parts, "preflight: nothing has failed yet")
 	case r.Since.IsZero() || r.Verdict == report.Clear:
+	case r.Problem == report.DeleteCancelled:
+		parts = append(parts, "its delete was cancelled "+Age(r.AsOf.Sub(r.Since))+" ago")
+	case r.Problem == report.Orphaned:
+		parts = append(parts, "it left a resource behind "+Age(r.AsOf.Sub(r.Since))+" ago")
 	case r.Verdict == report.Waiting:
 		parts = append(parts, "waiting for "+Age(r.AsOf.Sub(r.Since)))
 	default:
@@ -249,6 +261,11 @@ func UndoNote(step report.Step) string {
 		return "None."
 	}
 	return step.UndoNote
+}
+
+// OwnsItself reports whether a finding's one holder is also its owner, so that naming both would say nothing new.
+func OwnsItself(f report.Finding) bool {
+	return f.Owner != nil && f.Owner.Confirmed && len(f.Holders) == 1 && f.Holders[0].Type == f.Owner.Type && f.Holders[0].ID == f.Owner.ID
 }
 
 // Held is a resource with the findings about it.
