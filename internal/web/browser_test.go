@@ -77,5 +77,5 @@ func TestFilteringWithAndWithoutJavaScript(t *testing.T) {
 		}
 	}
 	text := result(b, chromedp.Text(chromedp.CSS("main")))
-	says(t, text, "stack-08888", "Download script", "!Copy")
+	reads(t, text, "stack-08888", "Download script", "!Copy")
 }

@@ -56,7 +56,7 @@ func consoleOf(stack fact.ARN) console { return console{stack.Partition(), stack
 // link is empty where the partition's console or the resource's page is not known.
 func (c console) link(ref report.Ref) string {
 	page, known := pagesByType[ref.Type]
-	if prefix, _, _ := strings.Cut(ref.ID, "-"); !known && awsID.FindString(ref.ID) == ref.ID {
+	if prefix, _, _ := strings.Cut(ref.ID, "-"); !known && isID(ref.ID) {
 		page, known = pagesByPrefix[prefix]
 	}
 	name := cmp.Or(ref.ID, ref.Name)
@@ -78,6 +78,8 @@ type span struct {
 }
 
 var awsID = regexp.MustCompile(`\b[a-z]+(-[a-z]+)?-([0-9a-f]{17}|[0-9a-f]{8})\b`)
+
+func isID(text string) bool { return text != "" && awsID.FindString(text) == text }
 
 func (c console) sentence(text string) []span {
 	var spans []span

@@ -16,7 +16,7 @@ const (
 	rowGap       = 14
 	nameChar     = 7.6
 	proseChar    = 6.6
-	columnWidth  = 222
+	columnWidth  = 226
 	columnGap    = 38
 	narrowWidth  = 320
 	narrowIndent = 20
@@ -27,7 +27,8 @@ type picture struct {
 	Class         string
 	Width, Height int
 	Boxes         []box
-	Edges         []edge
+	// Edges are SVG paths.
+	Edges []string
 }
 
 type box struct {
@@ -41,18 +42,28 @@ type textLine struct {
 	Class, Text string
 }
 
-type edge struct{ Path, Tone string }
-
-// across gives each depth a column, and puts a node level with its first child.
+// across gives each depth a column, and puts a node level with its first child. Holders in a row that share an owner share its box.
 func across(root *node) picture {
 	p := picture{Class: "across"}
+	var lastOwner struct {
+		*node
+		x, y int
+	}
 	var place func(n *node, x, y int) (bottom int)
 	place = func(n *node, x, y int) int {
 		bottom := y + p.add(n, x, y, columnWidth).Height
 		const level = padding + lineHeight
 		childY, right := y, x+columnWidth
 		for _, child := range n.children {
-			p.Edges = append(p.Edges, edge{fmt.Sprintf("M%d %dh%dV%dh%d", right, y+level, columnGap/2-4, childY+level, columnGap/2+2), child.tone})
+			isOwner := child.tone == "owner"
+			if isOwner && lastOwner.node != nil && lastOwner.x == right && lastOwner.owner == child.owner {
+				p.Edges = append(p.Edges, elbow(right, y+level, lastOwner.y+level))
+				continue
+			}
+			if isOwner {
+				lastOwner.node, lastOwner.x, lastOwner.y = child, right, childY
+			}
+			p.Edges = append(p.Edges, elbow(right, y+level, childY+level))
 			childBottom := place(child, right+columnGap, childY)
 			bottom, childY = max(bottom, childBottom), childBottom+rowGap
 		}
@@ -60,6 +71,10 @@ func across(root *node) picture {
 	}
 	place(root, margin, margin)
 	return p
+}
+
+func elbow(x, fromY, toY int) string {
+	return fmt.Sprintf("M%d %dh%dV%dh%d", x, fromY, columnGap/2-4, toY, columnGap/2+2)
 }
 
 // down is an indented outline.
@@ -71,7 +86,7 @@ func down(root *node) picture {
 		bottom := y + p.add(n, x, y, narrowWidth-margin-x).Height
 		y = bottom + rowGap
 		for _, child := range n.children {
-			p.Edges = append(p.Edges, edge{fmt.Sprintf("M%d %dV%dh%d", x+7, bottom, y+padding+lineHeight, narrowIndent-9), child.tone})
+			p.Edges = append(p.Edges, fmt.Sprintf("M%d %dV%dh%d", x+7, bottom, y+padding+lineHeight, narrowIndent-9))
 			place(child, x+narrowIndent)
 		}
 	}
@@ -106,17 +121,22 @@ func breakLines(text string, width, most int) []string {
 		if len(lines) == most-1 {
 			return append(lines, string(rest[:width-1])+"…")
 		}
-		cut := width
-		for i := width; i > width/2; i-- {
-			if strings.ContainsRune(" -/:", rest[i-1]) {
-				cut = i
-				break
-			}
-		}
+		cut := breakAfter(rest, width)
 		lines, rest = append(lines, string(rest[:cut])), rest[cut:]
 	}
 	if len(rest) > 0 {
 		lines = append(lines, string(rest))
 	}
 	return lines
+}
+
+func breakAfter(text []rune, width int) int {
+	for _, separators := range []string{" ", "-/:"} {
+		for i := width; i > width/3; i-- {
+			if strings.ContainsRune(separators, text[i-1]) {
+				return i
+			}
+		}
+	}
+	return width
 }

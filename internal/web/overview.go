@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"maps"
 	"net/http"
 	"net/url"
@@ -9,7 +8,6 @@ import (
 	"strconv"
 
 	"stackdiag/diagnose/fact"
-	"stackdiag/diagnose/report"
 	"stackdiag/internal/fleet"
 	"stackdiag/internal/render"
 )
@@ -142,61 +140,4 @@ func cured(state *fleet.State) []*fleet.Problem {
 	}
 	slices.SortStableFunc(all, func(a, b *fleet.Problem) int { return b.CuredAt.Compare(a.CuredAt) })
 	return all
-}
-
-// sharedCause is one owner, or one holder without an owner, that blocks several stacks.
-type sharedCause struct {
-	Kind, Name string
-	Link       string
-	Stacks     []*fleet.Problem
-}
-
-// Some are the stacks that are named beside the count.
-func (c *sharedCause) Some() []*fleet.Problem { return c.Stacks[:min(len(c.Stacks), 3)] }
-
-func (s *server) sharedCauses(problems []*fleet.Problem) []*sharedCause {
-	type key struct {
-		fleet.Place
-		kind, id string
-	}
-	stacks := map[key][]*fleet.Problem{}
-	var shared []key
-	refs := map[key]report.Ref{}
-	for _, p := range problems {
-		for _, ref := range culprits(p) {
-			k := key{p.Place, ref.Type, ref.ID}
-			if held := stacks[k]; len(held) > 0 && held[len(held)-1] == p {
-				continue
-			}
-			if stacks[k] = append(stacks[k], p); len(stacks[k]) == 2 {
-				shared, refs[k] = append(shared, k), ref
-			}
-		}
-	}
-	causes := make([]*sharedCause, len(shared))
-	for i, k := range shared {
-		causes[i] = &sharedCause{render.Kind(k.kind), render.Name(refs[k]), s.filterLink(k.Place, "cause", k.id), stacks[k]}
-	}
-	slices.SortStableFunc(causes, func(a, b *sharedCause) int { return cmp.Compare(len(b.Stacks), len(a.Stacks)) })
-	return causes
-}
-
-// culprits are those who must let go of a stack.
-func culprits(p *fleet.Problem) []report.Ref {
-	var refs []report.Ref
-	for _, f := range findingsOf(p) {
-		switch {
-		case f.Severity != report.Blocker:
-		case f.Owner != nil && f.Owner.ID != "":
-			refs = append(refs, f.Owner.Ref)
-		default:
-			// A bare name, such as an inline policy's, can stand for a different thing in each stack.
-			for _, holder := range f.Holders {
-				if fact.ARN(holder.ID).Valid() || holder.ID != "" && awsID.FindString(holder.ID) == holder.ID {
-					refs = append(refs, holder)
-				}
-			}
-		}
-	}
-	return refs
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"stackdiag/diagnose"
 	"stackdiag/diagnose/report"
@@ -38,7 +39,7 @@ func (s *server) parseTemplates() map[string]*template.Template {
 		"age":         func(t time.Time) string { return render.Age(time.Since(t)) },
 		"when":        render.When,
 		"count":       render.Count,
-		"kind":        render.Kind,
+		"about":       about,
 		"headline":    render.Headline,
 		"gapReason":   render.GapReason,
 		"gapEffect":   render.GapEffect,
@@ -135,11 +136,11 @@ func problemName(problem report.Problem) string {
 }
 
 // words turns "delete_failed" into "Delete failed".
-func words[S ~string](name S) string {
-	if name == "" {
-		return ""
-	}
-	return strings.ToUpper(string(name[:1])) + strings.ReplaceAll(string(name[1:]), "_", " ")
+func words[S ~string](name S) string { return capital(strings.ReplaceAll(string(name), "_", " ")) }
+
+func capital(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }
 
 // folded is a list of which a page shows the start, keeps more behind a click, and leaves the rest to the downloads.

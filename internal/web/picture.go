@@ -24,6 +24,8 @@ type node struct {
 	link     string
 	tone     string
 	children []*node
+	// owner is set on an owner's node.
+	owner report.Ref
 }
 
 // pictures draws what holds what twice, since an SVG cannot reflow: across for a wide screen and down for a phone.
@@ -58,15 +60,8 @@ func (c console) findingNodes(findings []report.Finding) []*node {
 		}
 		n := c.holdersNode(f)
 		n.tone = severityBadge(f.Severity).Tone
-		if f.Owner != nil {
-			owner := c.node("Owner: ", f.Owner.Ref)
-			if !f.Owner.Confirmed {
-				owner.role = "Likely owner: " + render.Kind(f.Owner.Type)
-			}
-			if len(f.Owner.Related) > 0 {
-				owner.aside = strings.TrimPrefix(owner.aside+", with "+render.Kind(f.Owner.Related[0].Type)+" "+render.Name(f.Owner.Related[0]), ", ")
-			}
-			owner.tone, n.children = "owner", []*node{owner}
+		if f.Owner != nil && !render.OwnsItself(f) {
+			n.children = []*node{c.ownerNode(f.Owner)}
 		}
 		nodes = append(nodes, n)
 	}
@@ -95,11 +90,23 @@ func (c console) holdersNode(f report.Finding) *node {
 }
 
 func (c console) node(role string, ref report.Ref) *node {
-	role += render.Kind(ref.Type)
-	if role != "" && role[0] >= 'a' && role[0] <= 'z' {
-		role = strings.ToUpper(role[:1]) + role[1:]
+	return &node{role: capital(role + render.Kind(ref.Type)), names: []string{render.Name(ref)}, aside: render.Aside(ref), link: c.link(ref)}
+}
+
+func (c console) ownerNode(owner *report.Owner) *node {
+	n := c.node("Owner: ", owner.Ref)
+	if !owner.Confirmed {
+		n = c.node("Likely owner: ", owner.Ref)
 	}
-	return &node{role: role, names: []string{render.Name(ref)}, aside: render.Aside(ref), link: c.link(ref)}
+	with := render.Tally(owner.Related)
+	if len(owner.Related) == 1 {
+		with = render.Kind(owner.Related[0].Type) + " " + render.Name(owner.Related[0])
+	}
+	if len(owner.Related) > 0 {
+		n.aside = strings.TrimPrefix(n.aside+", with "+with, ", ")
+	}
+	n.tone, n.owner = "owner", owner.Ref
+	return n
 }
 
 func moreNode(count int, noun string) *node {

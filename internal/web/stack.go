@@ -19,7 +19,9 @@ type stackPage struct {
 	Cured       bool
 	ConsoleLink string
 	Why         []span
-	Command     string
+	// Lead is the finding that Why comes from, if one does.
+	Lead    *findingView
+	Command string
 	// Hidden is set when a failed read could hide a blocker.
 	Hidden      bool
 	Pictures    []picture
@@ -38,7 +40,6 @@ type findingView struct {
 	report.Finding
 	Text        []span
 	Held, Who   refView
-	Tally       string
 	By, Related folded[refView]
 	Proof       folded[[]span]
 }
@@ -51,11 +52,11 @@ type stepView struct {
 	Note        string
 }
 
-// commandsView is a block of commands. A long one starts closed.
+// commandsView is a block of commands. A long one starts closed, and a short one wraps only between Words.
 type commandsView struct {
-	Text  string
 	Count int
-	Long  bool
+	Words [][]string
+	Long  string
 }
 
 func (s *server) stack(w http.ResponseWriter, r *http.Request) {
@@ -78,6 +79,9 @@ func (s *server) stack(w http.ResponseWriter, r *http.Request) {
 
 func (page *stackPage) describe(r *report.Report, c console) {
 	page.Hidden = slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool { return gap.Decisive })
+	if f := leadingFinding(page.Problem); f != nil {
+		page.Lead = new(c.finding(*f))
+	}
 	page.Pictures = pictures(r, c)
 	page.Findings = fold(r.Findings, 6, c.finding)
 	page.Timeline = fold(r.Timeline, 12, same)
@@ -98,7 +102,7 @@ func (c console) ref(ref report.Ref) refView {
 }
 
 func (c console) finding(f report.Finding) findingView {
-	view := findingView{Finding: f, Text: c.sentence(f.Message), Held: c.ref(f.Resource), Tally: render.Tally(f.Holders),
+	view := findingView{Finding: f, Text: c.sentence(f.Message), Held: c.ref(f.Resource),
 		By: fold(f.Holders, 3, c.ref), Proof: fold(f.Evidence, 4, c.sentence)}
 	if f.Owner != nil {
 		view.Who, view.Related = c.ref(f.Owner.Ref), fold(f.Owner.Related, 3, c.ref)
@@ -111,10 +115,13 @@ func (c console) step(step report.Step) stepView {
 }
 
 func commands(list []report.Command) commandsView {
-	lines := make([]string, len(list))
-	for i, command := range list {
-		lines[i] = render.Command(command)
+	view := commandsView{Count: len(list)}
+	var lines []string
+	for _, command := range list {
+		view.Words, lines = append(view.Words, render.Words(command)), append(lines, render.Command(command))
 	}
-	text := strings.Join(lines, "\n")
-	return commandsView{text, len(list), len(list) > 4 || len(text) > 1200}
+	if text := strings.Join(lines, "\n"); len(list) > 4 || len(text) > 1200 {
+		view.Long = text
+	}
+	return view
 }

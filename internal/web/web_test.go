@@ -86,7 +86,12 @@ func TestTextFromAWSStaysText(t *testing.T) {
 // says looks for words in the text of a page.
 func says(t *testing.T, body string, phrases ...string) {
 	t.Helper()
-	text := html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(body, ""))
+	reads(t, html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(body, "")), phrases...)
+}
+
+// reads looks for words in text. A phrase that starts with "!" must be absent.
+func reads(t *testing.T, text string, phrases ...string) {
+	t.Helper()
 	text = strings.Join(strings.Fields(text), " ")
 	for _, phrase := range phrases {
 		if absent, negated := strings.CutPrefix(phrase, "!"); strings.Contains(text, absent) == negated {
