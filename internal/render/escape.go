@@ -2,6 +2,7 @@
 package render
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -34,29 +35,30 @@ func Words(command report.Command) []string {
 	words := make([]string, len(command))
 	for i, word := range command {
 		words[i] = quote(word)
-		// At a prompt, though not in a script, a "!" expands history even inside double quotes.
-		if strings.Contains(word, "!") && !strings.HasPrefix(words[i], "$'") {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
 	}
 	return words
 }
 
-// scriptCommand is the command as one line of a script, where queries are easier to read in double quotes.
-func scriptCommand(command report.Command) string {
-	words := make([]string, len(command))
-	for i, word := range command {
-		words[i] = quote(word)
-	}
-	return strings.Join(words, " ")
-}
+// At a prompt, a "!" that is not part of "!=" expands history anywhere but in single quotes.
+var bang = regexp.MustCompile(`!=?`)
 
 func quote(word string) string {
 	quoted, err := syntax.Quote(word, syntax.LangBash)
-	if err != nil || strings.HasPrefix(quoted, "$'") {
+	switch {
+	case err != nil || strings.HasPrefix(quoted, "$'"):
 		return quoteBytes(word)
+	case quoted[0] == '"':
+		return bang.ReplaceAllStringFunc(quoted, func(match string) string {
+			if match == "!" {
+				return `"'!'"`
+			}
+			return match
+		})
+	case quoted == word && strings.Contains(word, "!"):
+		return "'" + word + "'"
+	default:
+		return quoted
 	}
-	return quoted
 }
 
 // quoteBytes spells out in octal what syntax.Quote would write as \u, which bash 3.2 does not know.

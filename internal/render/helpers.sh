@@ -1,11 +1,6 @@
-set -u
-export AWS_PAGER='' AWS_CLI_AUTO_PROMPT=off
-errors=$(mktemp) || exit 1
-trap 'rm -f "$errors"' EXIT
-
 say() { printf '%s\n' "$@"; }
 stop() { printf '%s\n' "$@" >&2; exit 1; }
-# What AWS answers can hold other people's text, so it is shown without control characters.
+# What AWS answers can hold text that other people wrote, so it is shown without control characters.
 tame() { say "$1" | LC_ALL=C tr -c '[:print:]\n' '?'; }
 
 # call COMMAND...: runs it, and leaves what it printed in $output and $error.
@@ -83,3 +78,13 @@ in_account() {
   [[ $output == "$1" ]] ||
     stop "Stopped. This plan is for account $1, but these credentials are for account $(tame "$output")."
 }
+
+if [[ $- == *i* ]]; then
+  say 'Nothing was run. Save this script to a file, read it, and run that with bash.'
+else
+  set -u
+  export AWS_PAGER='' AWS_CLI_AUTO_PROMPT=off
+  errors=$(mktemp) || exit 1
+  trap 'rm -f "$errors"' EXIT
+  main
+fi

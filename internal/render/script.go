@@ -52,11 +52,12 @@ func (s *script) block(open string, body func(), end string) {
 	}
 }
 
-func (s *script) comment(text string) {
-	for _, line := range wrap(Plain(text), 110) {
-		// Some shells' parsers let a backslash carry a comment on to the next line.
-		s.line("#", strings.TrimRight(line, `\ `))
+// comment quotes text that a shell could act on, since zsh's prompt knows no comments and someone may paste the script there.
+func (s *script) comment(label, text string) {
+	if text = Plain(text); strings.ContainsAny(text, "$`;&|<>(){}'\"\\!") {
+		text = quote(text)
 	}
+	s.line("#", label+":", text)
 }
 
 // say calls a helper with lines of text, one to a line of the script.
@@ -72,13 +73,13 @@ func (s *script) continuation() string { return " \\\n" + strings.Repeat("  ", s
 
 func (s *script) header(r *report.Report) {
 	s.line("#!/usr/bin/env bash")
-	s.comment(fmt.Sprintf("Plan for %s, written by stackdiag.", Title(r.Subject)))
+	s.comment("A plan by stackdiag for", Title(r.Subject))
 	if where := Where(r.Subject); len(where) > 0 {
-		s.comment("Where: " + strings.Join(where, ", "))
+		s.comment("Where", strings.Join(where, ", "))
 	}
-	s.comment(fmt.Sprintf("Verdict: %s, as of %s", r.Verdict, When(r.AsOf)))
+	s.comment("Verdict", fmt.Sprintf("%s, as of %s", r.Verdict, When(r.AsOf)))
 	for _, gap := range r.Gaps {
-		s.comment(fmt.Sprintf("Could not read: %s (%s). %s", gap.Action, GapReason(gap), GapEffect(gap)))
+		s.comment("Could not read", fmt.Sprintf("%s, %s. %s", gap.Action, GapReason(gap), GapEffect(gap)))
 	}
 	s.line()
 }
@@ -94,8 +95,8 @@ func (s *script) refusal(fine bool, why string) {
 
 // plan puts the steps first, for the reader, and calls them last, so that a script that was cut short does nothing.
 func (s *script) plan(r *report.Report) {
-	s.comment("Read it, then run it with bash. It stops at the first failure, and can be run again.")
-	s.comment("Checks (holds, require, await) only read. Every change is a line that starts with \"run\".")
+	s.line("# Read it, then run it with bash. It stops at the first failure, and can be run again.")
+	s.line(`# The checks "holds", "require" and "await" only read. Every change is a line that starts with "run".`)
 	s.line()
 	s.block("main() {", func() {
 		if r.Subject.Account != "" {
@@ -103,7 +104,7 @@ func (s *script) plan(r *report.Report) {
 			if r.Subject.Region != "" {
 				read = append(read, "--region", r.Subject.Region)
 			}
-			s.line("in_account", quote(r.Subject.Account), scriptCommand(read))
+			s.line("in_account", quote(r.Subject.Account), Command(read))
 		}
 		if r.Done != nil {
 			s.block("if "+s.check("holds", *r.Done)+"; then", func() {
@@ -120,8 +121,6 @@ func (s *script) plan(r *report.Report) {
 	}, "}")
 	s.line()
 	s.WriteString(strings.ReplaceAll(scriptHelpers, "\r\n", "\n"))
-	s.line()
-	s.line("main")
 }
 
 func (s *script) step(number string, step report.Step) {
@@ -139,33 +138,37 @@ func (s *script) work(step report.Step) {
 		s.say("stop", append(indent("  ", step.Affects), "Stopped. That step needs a person, or time. After it, diagnose again.")...)
 		return
 	}
+	tell := s.comment
+	var question []string
 	if step.Confirm {
-		s.say("confirm", consequences(step)...)
-	} else {
-		for _, line := range consequences(step) {
-			s.line("#", strings.TrimRight(Plain(line), `\ `))
+		tell = func(label, text string) { question = append(question, label+": "+text) }
+	}
+	tell("Risk", fmt.Sprintf("%s. %s", step.Risk, RiskMeaning(step.Risk)))
+	for _, line := range step.Affects {
+		tell("Affects", line)
+	}
+	for _, undo := range step.Undo {
+		if step.Confirm {
+			tell("Undo", Command(undo))
+		} else {
+			s.line("# Undo:", Command(undo)) // It is quoted already.
 		}
+	}
+	if note := UndoNote(step); note != "" {
+		tell("Undo", note)
+	}
+	if step.Confirm {
+		s.say("confirm", question...)
 	}
 	for _, action := range actions(step) {
 		s.action(action)
 	}
 }
 
-func consequences(step report.Step) []string {
-	lines := append([]string{fmt.Sprintf("Risk: %s. %s", step.Risk, RiskMeaning(step.Risk))}, indent("Affects: ", step.Affects)...)
-	for _, undo := range step.Undo {
-		lines = append(lines, "Undo: "+Command(undo))
-	}
-	if note := UndoNote(step); note != "" {
-		lines = append(lines, "Undo: "+note)
-	}
-	return lines
-}
-
 func (s *script) action(action report.Action) {
 	change := func() {
 		s.checks("require", action.Proof)
-		s.line("run", quote(strings.Join(action.Tolerate, " ")), scriptCommand(action.Run))
+		s.line("run", quote(strings.Join(action.Tolerate, " ")), Command(action.Run))
 	}
 	if action.Skip == nil {
 		change()
@@ -183,7 +186,7 @@ func (s *script) checks(helper string, checks []report.Check) {
 }
 
 func (s *script) check(helper string, check report.Check) string {
-	return helper + " " + quote(Plain(check.Claim)) + " " + quote(strings.Join(check.Gone, " ")) + s.continuation() + scriptCommand(check.Read)
+	return helper + " " + quote(Plain(check.Claim)) + " " + quote(strings.Join(check.Gone, " ")) + s.continuation() + Command(check.Read)
 }
 
 func actions(step report.Step) []report.Action {

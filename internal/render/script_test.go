@@ -40,7 +40,7 @@ type outcome struct {
 	dir           string
 }
 
-func runScript(t *testing.T, r *report.Report, stdin string) outcome {
+func runScript(t *testing.T, r *report.Report, stdin string, bashArgs ...string) outcome {
 	t.Helper()
 	var script bytes.Buffer
 	if err := render.Script(&script, r); err != nil {
@@ -57,9 +57,12 @@ func runScript(t *testing.T, r *report.Report, stdin string) outcome {
 			t.Fatal(err)
 		}
 	}
-	cmd := exec.CommandContext(t.Context(), "bash", "plan.sh")
+	if bashArgs == nil {
+		bashArgs = []string{"plan.sh"}
+	}
+	cmd := exec.CommandContext(t.Context(), "bash", bashArgs...)
 	cmd.Dir, cmd.Stdin = dir, strings.NewReader(stdin)
-	cmd.Env = []string{"PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true",
+	cmd.Env = []string{"PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + dir, "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"}
 	output, err := cmd.CombinedOutput()
 	if exit := new(exec.ExitError); err != nil && !errors.As(err, &exit) {
@@ -151,9 +154,18 @@ func TestScriptRuns(t *testing.T) {
 	}
 }
 
-func TestPastedCommandsDoNotExpandHistory(t *testing.T) {
-	if got, want := render.Command(report.Command{"echo", "it's !here"}), `echo 'it'\''s !here'`; got != want {
-		t.Errorf("got %s, want %s", got, want)
+// A prompt expands history, and zsh's takes a comment for a command, as bash's does here.
+func TestPastingAtAPromptRunsNothing(t *testing.T) {
+	r := planOf(step(report.Action{}))
+	var script strings.Builder
+	if err := render.Script(&script, r); err != nil {
+		t.Fatal(err)
+	}
+	echo := render.Command(report.Command{"aws", "echo", "it's !here != !!"})
+	got := runScript(t, r, "shopt -u interactive_comments\n"+script.String()+echo+"\n", "--norc", "--noediting", "-i")
+	echoed, _ := os.ReadFile(filepath.Join(got.dir, "echoed"))
+	if got.calls != "echo" || string(echoed) != "it's !here != !!" || !strings.Contains(got.output, "Nothing was run") {
+		t.Errorf("called %q and echoed %q:\n%s", got.calls, echoed, got.output)
 	}
 }
 

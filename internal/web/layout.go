@@ -15,7 +15,7 @@ const (
 	lineHeight   = 18
 	rowGap       = 14
 	nameChar     = 7.6
-	proseChar    = 6.6
+	proseChar    = 7.3
 	columnWidth  = 226
 	columnGap    = 38
 	narrowWidth  = 320
