@@ -1,0 +1,205 @@
+package main
+
+import (
+	"encoding/json"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"stackdiag/diagnose/report"
+	"stackdiag/internal/scenario"
+	"stackdiag/internal/sim"
+	"stackdiag/internal/testtool"
+)
+
+// foundingAccount serves the founding incident on loopback, and points this process's AWS settings at it alone.
+func foundingAccount(t *testing.T) (*sim.Account, scenario.Incident) {
+	t.Helper()
+	a := sim.New().Account(scenario.AccountID, scenario.Region)
+	incident := scenario.Founding(a)
+	if err := a.Cloud.Listen(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(a.Cloud.Close)
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			t.Setenv(name, "")
+		}
+	}
+	for _, variable := range a.Env() {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	t.Setenv("HOME", t.TempDir())
+	return a, incident
+}
+
+func stackdiag(t *testing.T, args ...string) (status int, stdout, stderr string) {
+	t.Helper()
+	var out, errs strings.Builder
+	status = run(t.Context(), args, &out, &errs)
+	return status, out.String(), errs.String()
+}
+
+func TestEveryOutputNamesTheRuleAndHasTheSameStatus(t *testing.T) {
+	_, incident := foundingAccount(t)
+	for output := range formats {
+		status, stdout, stderr := stackdiag(t, "diagnose", "stack", scenario.FoundingStack, "-o", string(output))
+		if status != 1 || stderr != "" || !strings.Contains(stdout, incident.Rules[0].ID) || strings.Contains(stdout, "\x1b") {
+			t.Errorf("%s: status %d\n%s%s", output, status, stdout, stderr)
+		}
+	}
+}
+
+func TestNamesAsPeopleTypeThem(t *testing.T) {
+	_, incident := foundingAccount(t)
+	arn, group := sim.ID(incident.Old.Stack), incident.Old.Group.ID
+	console := "https://eu-west-1.console.aws.amazon.com/"
+	for _, c := range []struct{ topic, typed, region, want string }{
+		{"stack", "  " + scenario.FoundingStack + "\r\n", scenario.Region, arn},
+		{"stack", `"` + scenario.FoundingStack + `",`, scenario.Region, arn},
+		{"stack", arn, "", arn},
+		{"stack", arn, "us-east-1", arn},
+		{"stack", console + "cloudformation/home?region=eu-west-1#/stacks/events?filteringText=&stackId=" + url.QueryEscape(arn) + "&viewNested=true", "", arn},
+		{"resource", " " + strings.ToUpper(group), scenario.Region, group},
+		{"resource", "arn:aws:ec2:eu-west-1:111122223333:security-group/" + group, "", group},
+		{"resource", console + "ec2/home?region=eu-west-1#SecurityGroup:groupId=" + group, "", group},
+	} {
+		t.Setenv("AWS_REGION", c.region)
+		t.Setenv("AWS_DEFAULT_REGION", c.region)
+		var r report.Report
+		_, stdout, stderr := stackdiag(t, "diagnose", c.topic, c.typed, "-o", "json")
+		if err := json.Unmarshal([]byte(stdout), &r); err != nil || r.Subject.ID != c.want || r.Verdict != report.Blocked {
+			t.Errorf("%q gave %s, %s: %s", c.typed, r.Subject.ID, r.Verdict, stderr)
+		}
+	}
+}
+
+func TestErrorsNameTheCauseAndTheCure(t *testing.T) {
+	stuck := []string{"diagnose", "stack", scenario.FoundingStack}
+	noKeys := map[string]string{"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_SESSION_TOKEN": ""}
+	const sso = "sso_account_id = 111122223333\nsso_role_name = reader\n"
+	profiles := testtool.WriteFile(t, "config", "[profile old]\nsso_start_url = http://127.0.0.1:1\nsso_region = eu-west-1\n"+sso+
+		"[profile new]\nsso_session = corp\n"+sso+"[sso-session corp]\nsso_start_url = http://127.0.0.1:1\nsso_region = eu-west-1\n"+
+		"[profile helper]\ncredential_process = echo "+sim.Secret+"\n")
+	from := func(content string) []string {
+		return []string{"diagnose", "stack", "--from", testtool.WriteFile(t, "snapshot.json", content)}
+	}
+	for name, c := range map[string]struct {
+		args  []string
+		env   map[string]string
+		fault sim.Fault
+		want  string
+	}{
+		"no credentials":  {args: stuck, env: noKeys, want: "no AWS credentials were found; pass --profile"},
+		"legacy SSO":      {args: append(stuck, "--profile", "old"), want: "run `aws sso login`"},
+		"SSO session":     {args: append(stuck, "--profile", "new"), want: "run `aws sso login`"},
+		"broken helper":   {args: append(stuck, "--profile", "helper"), want: "credential_process failed"},
+		"no such profile": {args: append(stuck, "--profile", "nope"), want: `no AWS profile "nope"`},
+		"expired keys":    {args: stuck, fault: sim.Expired, want: "credentials have expired"},
+		"denied":          {args: stuck, fault: sim.Denied, want: "grant cloudformation:DescribeStacks"},
+		"no region":       {args: stuck, env: map[string]string{"AWS_REGION": "", "AWS_DEFAULT_REGION": ""}, want: "no region is set; pass --region"},
+		"misspelt":        {args: []string{"diagnose", "stack", "shop-postgers"}, want: "in account 111122223333, region eu-west-1; did you mean shop-postgres?"},
+		"nodegroup name":  {args: []string{"diagnose", "stack", "ng-generic"}, want: "did you mean " + scenario.FoundingStack},
+		"wrong region":    {args: append(stuck, "--region", "us-east-1"), want: "region us-east-1; check --region"},
+		"other account":   {args: []string{"diagnose", "stack", "arn:aws:cloudformation:eu-west-1:444455556666:stack/a/b"}, want: "is in account 444455556666"},
+		"id for a stack":  {args: []string{"diagnose", "stack", "sg-0123"}, want: "use `stackdiag diagnose resource sg-0123`"},
+		"no such group":   {args: []string{"diagnose", "resource", "sg-0123"}, want: "there is no sg-0123 in account 111122223333"},
+		"not an id":       {args: []string{"diagnose", "resource", "i-0123"}, want: "is not the id of a security group"},
+		"no name":         {args: stuck[:2], want: "a name is missing"},
+		"no topic":        {args: []string{"diagnose", scenario.FoundingStack}, want: "say what to diagnose"},
+		"bad output":      {args: append(stuck, "-o", "yaml"), want: "[json markdown sh text]"},
+		"bad code":        {args: []string{"explain", "interface-leak"}, want: "the nearest is interface-leaked"},
+		"newer snapshot":  {args: from(`{"format": 2, "facts": {}}`), want: "has format 2 and this stackdiag reads up to format 1; upgrade"},
+		"cut snapshot":    {args: from(`{"format": 1, "fac`), want: "it is damaged"},
+		"deep snapshot":   {args: from(strings.Repeat("[", 20000)), want: "exceeded max depth"},
+		"a report":        {args: from(`{"schema": 1, "verdict": "clear"}`), want: "it is a report, not a snapshot"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a, _ := foundingAccount(t)
+			a.Cloud.Intercept(func(sim.Call) sim.Fault { return c.fault })
+			t.Setenv("AWS_CONFIG_FILE", profiles)
+			for name, value := range c.env {
+				t.Setenv(name, value)
+			}
+			status, stdout, stderr := stackdiag(t, c.args...)
+			if status != couldNotRun || stdout != "" || !strings.Contains(stderr, c.want) || strings.Contains(stderr, sim.Secret) {
+				t.Errorf("status %d, want 2 and %q\n%s%s", status, c.want, stdout, stderr)
+			}
+		})
+	}
+}
+
+func TestASnapshotIsPrivateAndReplaysHoweverItWasSavedAgain(t *testing.T) {
+	a, _ := foundingAccount(t)
+	path := filepath.Join(t.TempDir(), "snapshot.json")
+	_, live, _ := stackdiag(t, "diagnose", "stack", scenario.FoundingStack, "-o", "json", "--save", path)
+	saved, err := os.ReadFile(path)
+	if info, _ := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" || strings.Contains(string(saved), sim.Secret) {
+		t.Fatalf("the snapshot is missing, readable by others, or has a secret: %v", err)
+	}
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(string(saved))
+	if err != nil {
+		t.Fatal(err)
+	}
+	a.Cloud.ForgetCalls()
+	for name, content := range map[string]string{"as saved": string(saved), "BOM and CRLF": "\ufeff" + strings.ReplaceAll(string(saved), "\n", "\r\n"), "UTF-16": utf16} {
+		status, replayed, stderr := stackdiag(t, "diagnose", "stack", "--from", testtool.WriteFile(t, "copy.json", content), "-o", "json")
+		if status != 1 || replayed != live || len(a.Cloud.Calls()) > 0 {
+			t.Errorf("%s: status %d, %d calls\n%s%s", name, status, len(a.Cloud.Calls()), replayed, stderr)
+		}
+	}
+	if status, _, stderr := stackdiag(t, "diagnose", "stack", "another", "--from", path); status != couldNotRun || !strings.Contains(stderr, "not of another") {
+		t.Errorf("another stack's name: status %d, %s", status, stderr)
+	}
+	lacking := strings.ReplaceAll(string(saved), `"groups-admitting"`, `"asked-by-a-later-release"`)
+	if status, stdout, _ := stackdiag(t, "diagnose", "stack", "--from", testtool.WriteFile(t, "old.json", lacking), "-o", "json"); status != 3 || !strings.Contains(stdout, "not_recorded") {
+		t.Errorf("a snapshot that lacks a question: status %d\n%s", status, stdout)
+	}
+}
+
+func TestASaveThatFailsStillPrintsTheReport(t *testing.T) {
+	foundingAccount(t)
+	status, stdout, stderr := stackdiag(t, "diagnose", "stack", scenario.FoundingStack, "--save", filepath.Join(t.TempDir(), "no", "such.json"))
+	if status != couldNotRun || !strings.Contains(stdout, "sgr-") || !strings.Contains(stderr, "cannot save the snapshot") {
+		t.Errorf("status %d\n%s%s", status, stdout, stderr)
+	}
+}
+
+func TestWatchFollowsTheARNUntilTheStackHasGone(t *testing.T) {
+	a, _ := foundingAccount(t)
+	vpc, stack := a.VPC(), a.Stack("web")
+	rule := vpc.Group("reports").Allow(sim.Add(stack, "SG", vpc.Group("web")), 443)
+	stack.DeleteHanging(time.Minute)
+	var looks atomic.Int32
+	a.Cloud.Intercept(func(call sim.Call) sim.Fault {
+		if call.Action != "cloudformation:DescribeStacks" {
+			return sim.NoFault
+		}
+		switch looks.Add(1) {
+		case 2:
+			a.Cloud.Do(func() { a.Remove(rule) })
+		case 3:
+			return sim.Denied
+		case 5:
+			a.Cloud.Do(func() {
+				stack.Delete(0)
+				a.Stack("web")
+			})
+		}
+		return sim.NoFault
+	})
+	status, stdout, stderr := stackdiag(t, "diagnose", "stack", "web", "--watch", "--interval", "1ms")
+	for _, want := range []string{rule.ID, "gone: ", "DELETE_IN_PROGRESS, waiting (was DELETE_IN_PROGRESS, blocked)", "DELETE_COMPLETE, clear"} {
+		if status != 0 || !strings.Contains(stdout, want) || !strings.Contains(stderr, "will try again") {
+			t.Fatalf("status %d, want 0 and %q\n%s%s", status, want, stdout, stderr)
+		}
+	}
+}

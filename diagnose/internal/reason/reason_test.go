@@ -1,0 +1,49 @@
+package reason
+
+import "testing"
+
+var envelopes = map[string]string{
+	"resource sg-1 has a dependent object (Service: AmazonEC2; Status Code: 400; Error Code: DependencyViolation; Request ID: a-1; Proxy: null)":                                                  "resource sg-1 has a dependent object",
+	"resource sg-1 has a dependent object (Service: Ec2, Status Code: 400, Request ID: a-1) (SDK Attempt Count: 1)":                                                                               "resource sg-1 has a dependent object",
+	`Resource handler returned message: "The subnet 's' is busy. (Service: Ec2, Status Code: 400, Request ID: a-1) (SDK Attempt Count: 2)" (RequestToken: b-2, HandlerErrorCode: InvalidRequest)`: "The subnet 's' is busy.",
+	`Resource handler returned message: "Queue "jobs" (fifo) is busy`:                                                                                                                             `Queue "jobs" (fifo) is busy`,
+	"Received response status [FAILED] from custom resource. Message returned: no\nluck (RequestId: a-1)":                                                                                         "no\nluck",
+	"Got InvalidStateException with error: it is stopping":                                                                                                                                        "it is stopping",
+	"The following resource(s) failed to delete: [SG]. ":                                                                                                                                          "The following resource(s) failed to delete: [SG].",
+	"No response. If you are using the Python cfn-response module, you may need to update your Lambda code.":                                                                                      "No response.",
+}
+
+func TestClean(t *testing.T) {
+	for text, want := range envelopes {
+		if got := Clean(text); got != want {
+			t.Errorf("Clean(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestDenied(t *testing.T) {
+	for text, want := range map[string]*Denial{
+		"API: iam:DeleteRolePolicy User: arn:aws:iam::1:user/ci is not authorized to perform: iam:DeleteRolePolicy on resource: r":           {"arn:aws:iam::1:user/ci", "iam:DeleteRolePolicy", ""},
+		"User: arn:x is not authorized to perform: lambda:RemovePermission on resource: f with an explicit deny in a service control policy": {"arn:x", "lambda:RemovePermission", "service control policy"},
+		`Resource handler returned message: "Access Denied (Service: S3, Status Code: 403, Request ID: 1)"`:                                  {},
+		"Nodegroup ng failed to stabilize: [{Code: AccessDenied,Message: The aws-auth ConfigMap in your cluster is invalid }]":               nil,
+	} {
+		if got, denied := Denied(text); denied != (want != nil) || denied && got != *want {
+			t.Errorf("Denied(%q) = %+v, %t; want %+v", text, got, denied, want)
+		}
+	}
+}
+
+func FuzzClean(f *testing.F) {
+	for text := range envelopes {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if clean := Clean(text); len(clean) > len(text) {
+			t.Errorf("Clean(%q) = %q, which is longer", text, clean)
+		}
+		if denial, denied := Denied(text); !denied && denial.Action != "" {
+			t.Errorf("%q names the denied action %q, and is no denial", text, denial.Action)
+		}
+	})
+}
