@@ -35,6 +35,9 @@ func (d *diagnosis) replay(cmd *cobra.Command, asked fact.Request) error {
 		return fmt.Errorf("%s is a snapshot of a %s; use `stackdiag diagnose %[2]s --from %[1]s`", d.from, saved.Topic)
 	}
 	saved.Preflight, saved.Strict = saved.Preflight || asked.Preflight, saved.Strict || asked.Strict
+	if err := amendUpgrade(&saved.Upgrade, asked.Upgrade); err != nil {
+		return err
+	}
 	r, err := diagnose.Analyze(snapshot)
 	if err != nil {
 		return err

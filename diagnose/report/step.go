@@ -39,6 +39,8 @@ type Action struct {
 	// Proof must hold just before Run, since a saved script goes stale. If it does not, the script stops.
 	Proof []Check
 	Run   Command
+	// Show prints what Run printed, because it is the only record of what comes next.
+	Show bool
 	// Tolerate lists the error codes which mean that an earlier run did this already.
 	Tolerate []string
 	// Await is polled until it holds.

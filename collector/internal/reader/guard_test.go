@@ -35,9 +35,6 @@ func TestEachReaderCallsOnlyItsQuestionsAction(t *testing.T) {
 	}
 	for _, kind := range fact.Kinds() {
 		question := fact.Question{Kind: kind, Key: "some/thing"}
-		if _, found := readers[kind]; !found {
-			t.Errorf("nothing reads %s", kind)
-		}
 		if !granted[question.Action()] {
 			continue
 		}

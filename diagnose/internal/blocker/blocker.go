@@ -8,6 +8,7 @@ import (
 	"stackdiag/diagnose/internal/inquiry"
 	"stackdiag/diagnose/internal/network"
 	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/internal/reason"
 	"stackdiag/diagnose/report"
 )
 
@@ -16,33 +17,55 @@ type rule struct {
 	// types are the resource types that it is for. None stands for every custom resource.
 	types []string
 	check func(subject)
-	// whole is set if it sees all that usually holds these types. Only then does finding nothing mean "retry".
-	whole bool
+	sees  Coverage
 }
 
+// Coverage is how much the rules see of what can hold a resource.
+type Coverage int
+
+const (
+	// Unchecked resources have no rule, or one that explains a failure but cannot predict it.
+	Unchecked Coverage = iota
+	// Protection is checked, and nothing else outside the stack is known to hold the resource.
+	Protection
+	// Holders are all checked, so finding none after a failure means that its cause has gone.
+	Holders
+)
+
 var rules = []rule{
-	{[]string{deletion.TypeRole}, role, true},
-	{[]string{deletion.TypeBucket}, bucket, true},
-	{[]string{deletion.TypeRepository}, repository, true},
-	{nil, customResource, false},
-	{[]string{deletion.TypeNodegroup}, nodegroup, true},
-	{[]string{deletion.TypeCluster}, cluster, true},
-	{[]string{deletion.TypeScalingGroup}, scalingGroup, false},
-	{[]string{deletion.TypeDatabase, deletion.TypeDBCluster}, database, false},
-	{[]string{deletion.TypeBalancer}, balancer, false},
-	{databaseSettings, databaseSetting, true},
-	{[]string{"AWS::CertificateManager::Certificate"}, certificate, true},
-	{[]string{deletion.TypeFunction, "AWS::Lambda::Version"}, edgeFunction, false},
+	{[]string{deletion.TypeRole}, role, Holders},
+	{[]string{deletion.TypeBucket}, bucket, Holders},
+	{[]string{deletion.TypeRepository}, repository, Holders},
+	{nil, customResource, Unchecked},
+	{[]string{deletion.TypeNodegroup}, nodegroup, Holders},
+	{[]string{deletion.TypeCluster}, cluster, Holders},
+	{[]string{deletion.TypeScalingGroup}, scalingGroup, Protection},
+	{[]string{deletion.TypeDatabase, deletion.TypeDBCluster}, database, Protection},
+	{[]string{deletion.TypeBalancer}, balancer, Protection},
+	{databaseSettings, databaseSetting, Holders},
+	{[]string{"AWS::CertificateManager::Certificate"}, certificate, Holders},
+	{[]string{deletion.TypeFunction, "AWS::Lambda::Version"}, edgeFunction, Unchecked},
 }
 
 func (r rule) covers(m *deletion.Member) bool {
 	return slices.Contains(r.types, m.Type) || r.types == nil && m.Custom()
 }
 
-// Covers reports whether a rule looks at a resource, and whether that rule sees all that usually holds it.
-func Covers(m *deletion.Member) (covered, whole bool) {
-	i := slices.IndexFunc(rules, func(r rule) bool { return r.covers(m) })
-	return i >= 0, i >= 0 && rules[i].whole
+// CoverageOf says how much the rules see of what can hold a resource.
+func CoverageOf(m *deletion.Member) Coverage {
+	if slices.Contains(network.Types, m.Type) {
+		return Holders
+	}
+	if i := slices.IndexFunc(rules, func(r rule) bool { return r.covers(m) }); i >= 0 {
+		return rules[i].sees
+	}
+	return Unchecked
+}
+
+// Explains reports whether the rules check for what a resource failed on.
+func Explains(m *deletion.Member) bool {
+	coverage := CoverageOf(m)
+	return coverage == Holders && !reason.Internal(m.Reason) || coverage == Protection && reason.Protected(m.Reason)
 }
 
 // Trace runs the rules on all that must go. What a retained database needs is settled first, since the network must then

@@ -8,6 +8,7 @@ import (
 	"stackdiag/diagnose/fact"
 	"stackdiag/diagnose/internal/deletion"
 	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
 	"stackdiag/diagnose/internal/reason"
 	"stackdiag/diagnose/report"
 )
@@ -65,7 +66,7 @@ func customResource(s subject) {
 	}
 	s.in.Find(f)
 	if !hangs {
-		s.instruct(instruction)
+		s.instruct(instruction + plan.ThenRetry)
 	}
 }
 

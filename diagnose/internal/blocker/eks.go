@@ -57,7 +57,7 @@ func cluster(s subject) {
 			}
 			f := s.blocked("cluster-has-children", "EKS will not delete a cluster that has the "+kind.noun+" "+name+".", ref)
 			instruction := "Drain and delete the " + kind.noun + " " + name + " of the cluster " + s.Physical + "."
-			if stack, _ := s.set.OtherStack(nil, ref.ID); s.set.Folded(stack) {
+			if stack, _ := s.set.OtherStack(ref, nil); s.set.Folded(stack) {
 				continue
 			} else if stack != nil {
 				f.Owner = &report.Owner{Ref: stack.Ref(), Confirmed: true}

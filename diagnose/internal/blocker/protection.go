@@ -1,7 +1,6 @@
 package blocker
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -60,11 +59,3 @@ func scalingGroup(s subject) {
 	}
 	s.in.Find(f)
 }
-
-// Cured reports whether a resource failed on its deletion protection, which a rule has since found to be off.
-func Cured(m *deletion.Member) bool {
-	covered, _ := Covers(m)
-	return covered && !m.Custom() && protectionComplaint.MatchString(m.Reason)
-}
-
-var protectionComplaint = regexp.MustCompile(`(?i)deletion.?protection|protected`)

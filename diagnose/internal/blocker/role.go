@@ -27,8 +27,8 @@ func role(s subject) {
 
 // declaredPolicies are the names of the policies that CloudFormation has yet to take off the role by itself.
 func declaredPolicies(s subject) (names []string) {
-	if s.Failed() {
-		return nil
+	if s.Failed() && strings.Contains(s.Reason, "Cannot delete entity") {
+		return nil // It has had its try at them.
 	}
 	for _, m := range s.set.Having(deletion.Goes, "AWS::IAM::Policy", "AWS::IAM::RolePolicy") {
 		names = append(names, m.Declaration().Policies...)
@@ -88,7 +88,7 @@ func inlinePolicies(s subject, declared []string) {
 	for _, name := range names {
 		f.Holders = append(f.Holders, report.Ref{Type: "AWS::IAM::RolePolicy", ID: name})
 		for _, verb := range []string{"get", "delete"} {
-			step.Actions = append(step.Actions, report.Action{Tolerate: []string{noSuchEntity},
+			step.Actions = append(step.Actions, report.Action{Tolerate: []string{noSuchEntity}, Show: verb == "get",
 				Run: s.in.AWS.Command("iam "+verb+"-role-policy", plan.Flag("role-name", s.Physical), plan.Flag("policy-name", name))})
 		}
 	}
@@ -142,7 +142,7 @@ func foreignProfile(s subject, profile fact.Profile) {
 		}},
 		Undo: []report.Command{s.in.AWS.Command("iam add-role-to-instance-profile", args...)},
 	}}
-	stack, _ := s.set.OtherStack(nil, profile.Name)
+	stack, _ := s.set.OtherStack(ref, nil)
 	switch {
 	case s.set.Folded(stack):
 		return

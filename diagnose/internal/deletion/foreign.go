@@ -6,6 +6,7 @@ import (
 
 	"stackdiag/diagnose/fact"
 	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/report"
 )
 
 const (
@@ -14,12 +15,15 @@ const (
 	maxLookups = 24
 )
 
-// OtherStack finds the live stack outside the set that owns a thing. A missing tag proves nothing, since not every
-// type gets one, so CloudFormation is asked. Known is false if that could not be settled.
-func (s *Set) OtherStack(tags fact.Tags, physical string) (stack *Stack, known bool) {
-	id := fact.ARN(tags[stackTag])
+// OtherStack finds the stack outside the set that has a thing as a live resource. A missing tag proves nothing, since
+// not every type gets one, so then CloudFormation is asked. Known is false if that could not be settled.
+func (s *Set) OtherStack(thing report.Ref, tags fact.Tags) (stack *Stack, known bool) {
+	id, physical := fact.ARN(tags[stackTag]), thing.ID
+	if thing.Type == TypeFunction {
+		physical = thing.Name
+	}
 	if !id.Valid() {
-		if physical == "" || !s.lookedUp[physical] && len(s.lookedUp) >= maxLookups {
+		if !s.lookedUp[physical] && len(s.lookedUp) >= maxLookups {
 			return nil, false
 		}
 		s.lookedUp[physical] = true
@@ -33,9 +37,11 @@ func (s *Set) OtherStack(tags fact.Tags, physical string) (stack *Stack, known b
 	if s.foreign[id] == nil {
 		s.foreign[id] = Open(s.In, fact.Stack{ID: id, Name: NameOf(id)}, string(id), false)
 	}
-	// What a deleted stack retained keeps its tags.
-	stack = s.foreign[id]
-	if stack.listed && !slices.ContainsFunc(stack.Members, func(m *Member) bool { return !m.Gone() && m.Status != "DELETE_SKIPPED" }) {
+	// What a stack has retained or orphaned keeps its tags, and a name can be that of something of another type.
+	stack, kind := s.foreign[id], thing.Type[strings.LastIndex(thing.Type, ":")+1:]
+	if stack.listed && !slices.ContainsFunc(stack.Members, func(m *Member) bool {
+		return (m.Physical == physical || m.Type == TypeGroup && m.Physical == thing.Name) && strings.HasSuffix(m.Type, kind) && !m.Gone() && m.Status != "DELETE_SKIPPED"
+	}) {
 		return nil, true
 	}
 	return stack, true

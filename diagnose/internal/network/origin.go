@@ -102,14 +102,14 @@ func (o *origins) foreign(r *reference) origin {
 		found.kind = unsettled
 		return found
 	}
-	declarer, settled := o.set.OtherStack(nil, string(r.ID))
+	declarer, settled := o.set.OtherStack(ruleRef(r), nil)
 	best := noFit
 	if r.hostMember != nil && r.hostMember.Stack != nil {
 		_, known := r.hostMember.Stack.Template(false)
 		settled, best = settled && known, min(fitOf(r.hostMember, r, false), mayFit)
 	} else {
 		var known bool
-		found.hostStack, known = o.set.OtherStack(r.host.Tags, string(r.Host))
+		found.hostStack, known = o.set.OtherStack(groupRef(r.host), r.host.Tags)
 		settled = settled && known
 	}
 	if found.hostStack != nil {

@@ -55,7 +55,7 @@ func (t *teardown) traceRouteTable(found *target) {
 		step.Affects = []string{user.ID + " falls back to the VPC's main route table, whose routes may differ."}
 		step.Undo = []report.Command{t.in.AWS.Command("ec2 associate-route-table", plan.Flag("route-table-id", found.id), plan.Flag(flag, a.Target))}
 		step.UndoNote = "It works only while the table exists."
-		if stack, _ := t.set.OtherStack(nil, string(a.ID)); t.set.Folded(stack) {
+		if stack, _ := t.set.OtherStack(f.Holders[0], nil); t.set.Folded(stack) {
 			continue
 		} else if stack != nil {
 			f.Owner.Related = []report.Ref{stack.Ref()}

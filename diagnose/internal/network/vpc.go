@@ -38,7 +38,7 @@ func (t *teardown) leftovers(vpc *target) (findings []report.Finding) {
 		}
 		f := report.Finding{Code: "vpc-not-empty", Severity: report.Blocker, Resource: vpc.ref, Holders: []report.Ref{ref},
 			Message: fmt.Sprintf("The VPC still has the %s %s, which is not being deleted with it.", l.noun, l.ID)}
-		if stack, _ := t.set.OtherStack(l.Tags, ref.ID); t.set.Folded(stack) {
+		if stack, _ := t.set.OtherStack(ref, l.Tags); t.set.Folded(stack) {
 			continue
 		} else if stack != nil {
 			f.Owner = &report.Owner{Ref: stack.Ref(), Confirmed: true}
@@ -170,8 +170,10 @@ func (t *teardown) gateways(vpc fact.ID) (found []leftover) {
 	vpn, _ := inquiry.Need(t.in, fact.VPNGatewaysOnVPC, vpc)
 	for _, gateway := range vpn {
 		l := detached("AWS::EC2::VPNGateway", "VPN gateway", "vpn-gateway", gateway, "InvalidVpnGatewayAttachment.NotFound")
-		l.actions[0].Await = []report.Check{t.in.AWS.Check("it is detached", "ec2 describe-vpn-gateways",
-			"VpnGateways[].VpcAttachments[] | [?State!='detached'].VpcId", plan.Filter("attachment.vpc-id", vpc))}
+		attached := func(claim, condition string) report.Check {
+			return t.in.AWS.Check(claim, "ec2 describe-vpn-gateways", "VpnGateways[].VpcAttachments[] | [?State!='detached'"+condition+"].VpcId", plan.Filter("attachment.vpc-id", vpc))
+		}
+		l.actions[0].Skip, l.actions[0].Await = new(attached("it is being detached", " && State!='detaching'")), []report.Check{attached("it is detached", "")}
 		if t.set.Find(deletion.TypeAttachment, "VGW|"+string(vpc)) == nil {
 			found = append(found, l)
 		}
@@ -190,7 +192,7 @@ func (t *teardown) withoutInterfaces(vpc fact.ID) (found []leftover) {
 	for _, e := range endpoints {
 		if len(e.Subnets) == 0 {
 			found = append(found, leftover{Resident: e.Resident, resourceType: deletion.TypeEndpoint, noun: "endpoint", name: e.Service,
-				actions: []report.Action{{Run: owner.DeleteEndpoint(t.in, e.ID), Tolerate: []string{owner.EndpointNotFound}}}})
+				actions: []report.Action{owner.DeleteEndpoint(t.in, e.ID)}})
 		}
 	}
 	gateways, _ := inquiry.Need(t.in, fact.NATGatewaysInVPC, vpc)

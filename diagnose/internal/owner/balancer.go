@@ -19,9 +19,8 @@ func (c claim) balancer() []*Owner {
 	}
 	o := c.named(codeBalancer, "Load balancer", ref)
 	o.advice = "Change the groups or the subnets of " + o.Lower() + ", or delete it."
-	if m := c.set.Find(ref.Type, ref.ID); c.set.FateOf(m) != deletion.Foreign {
-		o.Confirmed = true
-		return []*Owner{c.place(o, m, nil, "")}
+	if c.own(o) {
+		return []*Owner{o}
 	}
 	balancer, known := inquiry.Want(c.in, fact.Balancer, ref.ID)
 	tags, tagsKnown := inquiry.Want(c.in, fact.BalancerTags, ref.ID)
@@ -47,7 +46,7 @@ func (c claim) balancer() []*Owner {
 			return []*Owner{o}
 		}
 	}
-	return []*Owner{c.place(o, nil, tags, ref.ID)}
+	return []*Owner{c.place(o, tags)}
 }
 
 type balancerRemedy struct {
@@ -65,7 +64,7 @@ func (b balancerRemedy) command(classic, newer string, args ...plan.Arg) report.
 }
 
 func (b balancerRemedy) regroup(h Hold, wearing []fact.Interface) []plan.Step {
-	return []plan.Step{b.swap(h, b.owner.Lower(), b.balancer.Groups, wearing, func(groups []fact.ID) report.Command {
+	return []plan.Step{swap(h, b.owner.Lower(), b.balancer.Groups, b.groupsOn(wearing), func(groups []fact.ID) report.Command {
 		return b.command("apply-security-groups-to-load-balancer", "set-security-groups", plan.Flag("security-groups", groups...))
 	})}
 }
@@ -103,5 +102,5 @@ func (b balancerRemedy) delete(leaving []fact.Interface) plan.Step {
 		}
 		b.owner.Evidence = append(b.owner.Evidence, "If an API Gateway VPC link uses it, AWS refuses the delete until that link has gone.")
 	}
-	return b.ending(report.RiskTraffic, b.owner, leaving, b.command("delete-load-balancer", "delete-load-balancer"), "LoadBalancerNotFound")
+	return b.ending(b.owner, leaving, report.Action{Run: b.command("delete-load-balancer", "delete-load-balancer"), Tolerate: []string{"LoadBalancerNotFound"}})
 }

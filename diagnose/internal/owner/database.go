@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"cmp"
 	"slices"
 
 	"stackdiag/diagnose/fact"
@@ -64,44 +63,21 @@ func (c claim) database() (owners []*Owner) {
 func (c claim) databaseOwner(db fact.Database) *Owner {
 	// A cluster sets the groups of all its instances.
 	o := c.named(codeDatabase, "Database", report.Ref{Type: deletion.TypeDatabase, ID: db.Name})
-	operation, flag := "rds modify-db-instance", "db-instance-identifier"
+	kind, listing := "db-instance", "DBInstances"
 	if db.Cluster != "" {
 		o = c.named(codeDatabase, "Database cluster", report.Ref{Type: deletion.TypeDBCluster, ID: db.Cluster})
 		o.Related = []report.Ref{{Type: deletion.TypeDatabase, ID: db.Name}}
-		operation, flag = "rds modify-db-cluster", "db-cluster-identifier"
+		kind, listing = "db-cluster", "DBClusters"
 	}
 	o.advice = "Decide what becomes of " + o.Lower() + ": move it to other subnets, or keep this network for it. No plan deletes a database."
-	o.regroup = func(h Hold, wearing []fact.Interface) []plan.Step {
+	o.regroup = func(h Hold, _ []fact.Interface) []plan.Step {
+		name := plan.Flag(kind+"-identifier", o.ID)
+		listed := c.groupsIn(o.Lower(), "rds describe-"+kind+"s", listing+"[].VpcSecurityGroups[].VpcSecurityGroupId", name)
 		// No --apply-immediately: groups change at once anyway, and it would also apply whatever else is pending.
-		return []plan.Step{c.swap(h, o.Lower(), db.Groups, wearing, func(groups []fact.ID) report.Command {
-			return c.in.AWS.Command(operation, plan.Flag(flag, o.ID), plan.Flag("vpc-security-group-ids", groups...))
+		return []plan.Step{swap(h, o.Lower(), db.Groups, listed, func(groups []fact.ID) report.Command {
+			return c.in.AWS.Command("rds modify-"+kind, name, plan.Flag("vpc-security-group-ids", groups...))
 		})}
 	}
-	return c.place(o, DatabaseMember(c.set, db), db.Tags, cmp.Or(db.Cluster, db.Name))
-}
-
-func (c claim) mountTarget() []*Owner {
-	o := c.named(codeService, "Mount target", report.Ref{Type: "AWS::EFS::MountTarget", ID: c.id})
-	o.advice = "Change the groups of " + o.Lower() + ", or delete it; its file system stays."
-	target, known := inquiry.Want(c.in, fact.MountTargetWithID, c.id)
-	if known && target == nil {
-		return []*Owner{c.vanished(o)}
-	}
-	if o.Confirmed = known; known {
-		o.Noun += " of " + string(target.FileSystem)
-		o.Related = []report.Ref{{Type: "AWS::EFS::FileSystem", ID: string(target.FileSystem)}}
-		o.regroup = func(h Hold, wearing []fact.Interface) []plan.Step {
-			return []plan.Step{c.swap(h, o.Lower(), c.eni.Groups, wearing, func(groups []fact.ID) report.Command {
-				return c.in.AWS.Command("efs modify-mount-target-security-groups", plan.Flag("mount-target-id", c.id), plan.Flag("security-groups", groups...))
-			})}
-		}
-		o.vacate = func(_ Hold, leaving []fact.Interface) ([]plan.Step, bool) {
-			step := c.ending(report.RiskTraffic, o, leaving, c.in.AWS.Command("efs delete-mount-target", plan.Flag("mount-target-id", c.id)), "MountTargetNotFound")
-			step.Affects = []string{"Clients that mount " + string(target.FileSystem) + " through it lose the mount. The file system and its data stay."}
-			step.Undo, step.UndoNote = []report.Command{c.in.AWS.Command("efs create-mount-target", plan.Flag("file-system-id", target.FileSystem),
-				plan.Flag("subnet-id", c.eni.Subnet), plan.Flag("security-groups", c.eni.Groups...))}, "It works only while the subnet exists."
-			return []plan.Step{step}, true
-		}
-	}
-	return []*Owner{c.place(o, c.set.Find(o.Type, c.id), nil, c.id)}
+	o.Member = DatabaseMember(c.set, db)
+	return c.place(o, db.Tags)
 }

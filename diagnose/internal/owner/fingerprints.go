@@ -26,7 +26,7 @@ type fingerprint struct {
 	// resources are the CloudFormation types that make such interfaces. The first is the owner's type.
 	resources []string
 	advice    string
-	// lingers is how long the service may keep an interface after its owner has gone.
+	// lingers is how long the service may keep an interface after the stack has deleted its owner.
 	lingers time.Duration
 	// confirm asks the owner's API. Without it, the owner is inferred and gets no command.
 	confirm func(claim) []*Owner
@@ -132,7 +132,7 @@ func (c claim) inferred(f fingerprint) *Owner {
 			o.Member, o.Fate = m, c.set.FateOf(m)
 		}
 	}
-	if o.Fate == deletion.Foreign && !c.set.Predicting && (deleted || f.lingers > 0) {
+	if o.Fate == deletion.Foreign && !c.set.Predicting && deleted {
 		advice := o.advice
 		c.releasing(o, cmp.Or(f.lingers, 20*time.Minute), f.resources...).advice = advice
 	}

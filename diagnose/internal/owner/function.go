@@ -64,7 +64,7 @@ func (c claim) user(f fact.Function) *Owner {
 	o := c.named(codeFunction, "Function", report.Ref{Type: deletion.TypeFunction, ID: string(f.ARN), Name: f.Name})
 	o.Confirmed = true
 	if f.Version != "" {
-		o.Name += ":" + f.Version
+		o.Detail = "version " + f.Version
 		o.Noun += ", version " + f.Version + ","
 		o.Evidence = []string{"A published version keeps the VPC settings that it was published with."}
 		o.advice = "Move aliases and triggers off the published versions of " + f.Name + " that have the old VPC settings, then delete those versions."
@@ -73,7 +73,8 @@ func (c claim) user(f fact.Function) *Owner {
 		o.vacate = func(h Hold, _ []fact.Interface) ([]plan.Step, bool) { return c.reconfigure(h, f), true }
 		o.regroup = func(h Hold, _ []fact.Interface) []plan.Step { return c.reconfigure(h, f) }
 	}
-	return c.place(o, c.set.Find(deletion.TypeFunction, f.Name), nil, f.Name)
+	o.Member = c.set.Find(deletion.TypeFunction, f.Name)
+	return c.place(o, nil)
 }
 
 func (c claim) reconfigure(h Hold, f fact.Function) []plan.Step {
@@ -90,14 +91,9 @@ func (c claim) reconfigure(h Hold, f fact.Function) []plan.Step {
 		}
 		return c.in.AWS.Command("lambda update-function-configuration", plan.Flag("function-name", f.Name), plan.Flag("vpc-config", config), plan.Flag("query", "FunctionArn"))
 	}
-	has := func(claim, condition string) report.Check {
-		return c.in.AWS.Check(f.Name+" "+claim, "lambda get-function-configuration",
-			"[VpcConfig.SubnetIds, VpcConfig.SecurityGroupIds][] | [?"+condition+"]", plan.Flag("function-name", f.Name))
-	}
+	listed := c.groupsIn(f.Name, "lambda get-function-configuration", "[VpcConfig.SubnetIds, VpcConfig.SecurityGroupIds][]", plan.Flag("function-name", f.Name))
 	step := asking(report.RiskTraffic, "Take "+lost+" off the function "+f.Name+". Lambda then takes up to 45 minutes to release the interface.", report.Action{
-		Skip:  new(has("is free of "+lost, "contains("+plan.List(slices.Concat(lostSubnets, lostGroups))+", @)")),
-		Proof: []report.Check{has("has gained no subnet or group", "!contains("+plan.List(slices.Concat(f.Subnets, f.Groups))+", @)")},
-		Run:   set(subnets, groups),
+		Skip: &freeOf(listed, slices.Concat(lostSubnets, lostGroups))[0], Proof: unchanged(listed, slices.Concat(f.Subnets, f.Groups)), Run: set(subnets, groups),
 	})
 	step.Affects = []string{"Traffic of " + f.Name + " that needs " + lost + " will stop."}
 	step.Undo, step.UndoNote = []report.Command{set(f.Subnets, f.Groups)}, "It works only while they exist."

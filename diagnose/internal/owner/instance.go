@@ -46,7 +46,7 @@ func (c claim) instance(id fact.ID) *Owner {
 	if o.Fate == deletion.Undecided {
 		return o
 	}
-	return c.place(o, nil, instance.Tags, string(id))
+	return c.place(o, instance.Tags)
 }
 
 func (c claim) managedInstance(o *Owner, operator string, tags fact.Tags) *Owner {
@@ -73,15 +73,16 @@ func (c claim) scalingGroup(instance *Owner, tags fact.Tags) *Owner {
 	if known && group == nil {
 		return nil
 	}
-	o, physical := c.named(codeInstance, "Scaling group", report.Ref{Type: deletion.TypeScalingGroup, ID: name}), name
+	o := c.named(codeInstance, "Scaling group", report.Ref{Type: deletion.TypeScalingGroup, ID: name})
 	o.Confirmed, o.Related = known, []report.Ref{instance.Ref}
 	o.Evidence = []string{"It would replace an instance that is changed or terminated by hand."}
 	o.advice = "Change the launch template or the subnets of " + o.Lower() + " and replace its instances, or delete it."
 	if nodegroup := deletion.NodegroupOf(tags); nodegroup != "" {
-		o.Related, physical = append(o.Related, report.Ref{Type: deletion.TypeNodegroup, ID: nodegroup}), nodegroup
-		o.advice = "Update or delete the EKS managed nodegroup " + nodegroup + "."
+		o = c.named(codeInstance, "Nodegroup", report.Ref{Type: deletion.TypeNodegroup, ID: nodegroup})
+		o.Confirmed, o.Related = known, []report.Ref{{Type: deletion.TypeScalingGroup, ID: name}, instance.Ref}
+		o.Evidence, o.advice = []string{"EKS would replace an instance that is changed or terminated by hand."}, "Update or delete "+o.Lower()+"."
 	}
-	return c.place(o, nil, tags, physical)
+	return c.place(o, tags)
 }
 
 func (c claim) karpenter(o *Owner, tags fact.Tags) {
@@ -122,11 +123,10 @@ func clusterOf(tags fact.Tags) string {
 // vacateInstance terminates an instance only if its first interface must go. Any other can be taken off it.
 func (c claim) vacateInstance(o *Owner, instance fact.Instance) func(Hold, []fact.Interface) ([]plan.Step, bool) {
 	return func(_ Hold, leaving []fact.Interface) ([]plan.Step, bool) {
-		detached := c.noneOf(leaving, "no longer attached", "?Status!='available'")
 		if slices.ContainsFunc(leaving, func(eni fact.Interface) bool { return eni.Attachment.Device == 0 }) {
 			step := asking(report.RiskData, "Terminate "+o.Lower()+", since its subnet must go.", report.Action{
 				Run:      c.in.AWS.Command("ec2 terminate-instances", plan.Flag("instance-ids", instance.ID)),
-				Tolerate: []string{"InvalidInstanceID.NotFound"}, Await: detached,
+				Tolerate: []string{"InvalidInstanceID.NotFound"}, Await: c.unattached(leaving...),
 			})
 			c.set.End(instance.ID)
 			step.Frees = []string{string(instance.ID)}
@@ -143,7 +143,7 @@ func (c claim) vacateInstance(o *Owner, instance fact.Instance) func(Hold, []fac
 			step.Affects = append(step.Affects, "Traffic through "+string(eni.ID)+" will stop.")
 			step.Actions = append(step.Actions, report.Action{
 				Run:      c.in.AWS.Command("ec2 detach-network-interface", plan.Flag("attachment-id", eni.Attachment.ID)),
-				Tolerate: []string{"InvalidAttachmentID.NotFound"}, Await: c.noneOf([]fact.Interface{eni}, "no longer attached", "?Status!='available'"),
+				Tolerate: []string{"InvalidAttachmentID.NotFound"}, Await: c.unattached(eni),
 			}, c.deleteInterface(eni))
 		}
 		return []plan.Step{step}, false

@@ -2,6 +2,7 @@
 package owner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,9 +79,8 @@ func (o *Owner) Message(interfaces int, how string) string {
 // them apart.
 func Identify(set *deletion.Set, eni fact.Interface) []*Owner {
 	c := claim{set, set.In, eni, ""}
-	if m := set.Find(deletion.TypeInterface, string(eni.ID)); set.FateOf(m) != deletion.Foreign {
-		o := c.named(codeDetached, "Interface", report.Ref{Type: m.Type, ID: m.Physical})
-		o.Member, o.Fate, o.advice = m, set.FateOf(m), "Change the template, so that the interface no longer holds it."
+	if o := c.named(codeDetached, "Interface", report.Ref{Type: deletion.TypeInterface, ID: string(eni.ID)}); c.own(o) {
+		o.advice = "Change the template, so that " + o.Lower() + " no longer holds it."
 		return []*Owner{o}
 	}
 	if eni.Account != "" && c.in.Account != "" && eni.Account != c.in.Account {
@@ -89,7 +89,8 @@ func Identify(set *deletion.Set, eni fact.Interface) []*Owner {
 		o.advice = "Ask account " + eni.Account + " to remove or change its interfaces."
 		return []*Owner{o}
 	}
-	if eni.Attachment.Instance != "" {
+	// A service can attach an interface of its own to an instance, as ECS does for a task.
+	if eni.Attachment.Instance != "" && changeable(eni) {
 		return []*Owner{c.instance(eni.Attachment.Instance)}
 	}
 	for _, f := range fingerprints {
@@ -100,10 +101,18 @@ func Identify(set *deletion.Set, eni fact.Interface) []*Owner {
 			return []*Owner{c.inferred(f)}
 		}
 	}
-	if plain(eni) {
-		return []*Owner{c.detached()}
+	return []*Owner{c.unrecognised()}
+}
+
+func (c claim) unrecognised() *Owner {
+	switch {
+	case c.eni.Attachment.Instance != "":
+		return c.instance(c.eni.Attachment.Instance)
+	case plain(c.eni):
+		return c.detached()
+	default:
+		return c.unknown()
 	}
-	return []*Owner{c.unknown()}
 }
 
 // claim is an interface under examination, with the id that its fingerprint gave.
@@ -125,12 +134,20 @@ func (c claim) named(code report.Code, kind string, ref report.Ref) *Owner {
 	return &Owner{Owner: report.Owner{Ref: ref}, Code: code, Noun: noun}
 }
 
-// place settles whether the owner is the stack's own resource or another stack's.
-func (c claim) place(o *Owner, m *deletion.Member, tags fact.Tags, physical string) *Owner {
-	if o.Member, o.Fate = m, c.set.FateOf(m); o.Fate != deletion.Foreign {
+// own reports whether the owner is the stack's own resource, which CloudFormation's listing confirms.
+func (c claim) own(o *Owner) bool {
+	o.Member = cmp.Or(o.Member, c.set.Find(o.Type, o.ID))
+	o.Fate = c.set.FateOf(o.Member)
+	o.Confirmed = o.Confirmed || o.Fate != deletion.Foreign
+	return o.Fate != deletion.Foreign
+}
+
+// place settles whether the owner is the stack's own resource, another stack's, or no stack's.
+func (c claim) place(o *Owner, tags fact.Tags) *Owner {
+	if c.own(o) {
 		return o
 	}
-	if o.Stack, _ = c.set.OtherStack(tags, physical); o.Stack != nil {
+	if o.Stack, _ = c.set.OtherStack(o.Ref, tags); o.Stack != nil {
 		o.Related = append(o.Related, o.Stack.Ref())
 		o.Evidence = append(o.Evidence, "The stack "+o.Stack.Name+" declares it, so a change by hand would be drift.")
 		o.leaveTo("Change or delete the stack " + o.Stack.Name + ", which declares " + o.Lower() + ".")

@@ -28,7 +28,7 @@ func cniNode(eni fact.Interface) fact.ID {
 func (c claim) cni() []*Owner {
 	node := cniNode(c.eni)
 	if !plain(c.eni) {
-		return []*Owner{c.unknown()}
+		return []*Owner{c.unrecognised()}
 	}
 	if !node.Is("i") {
 		return []*Owner{c.detached()}
@@ -99,9 +99,9 @@ func (c claim) branch() []*Owner {
 func (c claim) detached() *Owner {
 	o := c.byHand(&Owner{Code: codeDetached, Noun: "Something", Dead: true}, "the detached interfaces")
 	o.Evidence = []string{"Nothing shows what made it. A launch template without delete-on-termination leaves such interfaces."}
-	if stack, _ := c.set.OtherStack(c.eni.Tags, string(c.eni.ID)); stack != nil {
-		o = c.place(c.named(codeDetached, "Interface", Ref(c.eni)), nil, c.eni.Tags, string(c.eni.ID))
-		o.Confirmed = true
+	if declared := c.place(c.named(codeDetached, "Interface", Ref(c.eni)), c.eni.Tags); declared.Stack != nil {
+		declared.Confirmed = true
+		return declared
 	}
 	return o
 }

@@ -11,10 +11,9 @@ import (
 )
 
 const (
-	describeInterfaces = "ec2 describe-network-interfaces"
-	interfaceNotFound  = "InvalidNetworkInterfaceID.NotFound"
-	maxFilterValues    = 200
-	cannotUndo         = "It cannot be undone."
+	interfaceNotFound = "InvalidNetworkInterfaceID.NotFound"
+	maxFilterValues   = 200
+	cannotUndo        = "It cannot be undone."
 )
 
 // Hold is all that one owner holds.
@@ -87,8 +86,9 @@ func asking(risk report.Risk, summary string, actions ...report.Action) plan.Ste
 }
 
 // ending is a step that deletes an owner, and waits for its interfaces to follow.
-func (c claim) ending(risk report.Risk, o *Owner, leaving []fact.Interface, run report.Command, tolerate ...string) plan.Step {
-	step := asking(risk, "Delete "+o.Lower()+", since its subnets must go.", report.Action{Run: run, Tolerate: tolerate, Await: c.released(leaving)})
+func (c claim) ending(o *Owner, leaving []fact.Interface, action report.Action) plan.Step {
+	action.Await = append(action.Await, c.released(leaving)...)
+	step := asking(report.RiskTraffic, "Delete "+o.Lower()+", since its subnets must go.", action)
 	step.Affects = append([]string{o.Noun + " stops working for good."}, o.Evidence...)
 	return step
 }
@@ -101,56 +101,21 @@ func idsOf(enis []fact.Interface) []fact.ID {
 	return ids
 }
 
-// noneOf claims that none of these interfaces meets a JMESPath condition.
-func (c claim) noneOf(enis []fact.Interface, claim, condition string) (checks []report.Check) {
+// nothingIn claims that a query on these interfaces lists nothing.
+func (c claim) nothingIn(enis []fact.Interface, claim, query string) (checks []report.Check) {
 	for ids := range slices.Chunk(idsOf(enis), maxFilterValues) {
-		checks = append(checks, c.in.AWS.Check(inquiry.Some(ids)+" "+claim, describeInterfaces, "NetworkInterfaces["+condition+"].NetworkInterfaceId",
+		checks = append(checks, c.in.AWS.Check(claim, "ec2 describe-network-interfaces", query,
 			plan.Switch("include-managed-resources"), plan.Filter("network-interface-id", ids...)))
 	}
 	return checks
 }
 
 func (c claim) released(enis []fact.Interface) []report.Check {
-	return c.noneOf(enis, "no longer there", "")
+	return c.nothingIn(enis, "AWS has removed "+inquiry.Some(idsOf(enis)), "NetworkInterfaces[].NetworkInterfaceId")
 }
 
-// swap is a step that replaces an owner's groups by those that stay. Set makes the command for a list of groups.
-// Since that replaces the whole list, the script first checks that nobody has added a group.
-func (c claim) swap(h Hold, who string, groups []fact.ID, wearing []fact.Interface, set func([]fact.ID) report.Command) plan.Step {
-	going, staying := h.split(groups)
-	if len(staying) == 0 {
-		return plan.Manual(fmt.Sprintf("Choose another security group for %s: %s is all that it has, and it needs one.", who, plan.Join(going, ", ")))
-	}
-	step := asking(report.RiskTraffic, fmt.Sprintf("Take %s off %s, and keep %s.", plan.Join(going, ", "), who, plan.Join(staying, ", ")), report.Action{
-		Proof: c.noneOf(wearing, "gained no group since the diagnosis", "?Groups[?!contains("+plan.List(groups)+", GroupId)]"),
-		Run:   set(staying),
-		Await: c.noneOf(wearing, "free of "+plan.Join(going, ", "), "?Groups[?contains("+plan.List(going)+", GroupId)]"),
-	})
-	step.Affects = []string{"Traffic of " + who + " that only " + plan.Join(going, ", ") + " allows will stop."}
-	step.Undo, step.UndoNote = []report.Command{set(groups)}, "It works only while the group exists."
-	return step
-}
-
-// swapOnInterfaces takes groups off interfaces that are the caller's to change. Those with the same groups are one step.
-func (c claim) swapOnInterfaces(who string) func(Hold, []fact.Interface) []plan.Step {
-	return func(h Hold, wearing []fact.Interface) (steps []plan.Step) {
-		stepOf := map[string]int{}
-		for _, eni := range wearing {
-			step := c.swap(h, who, eni.Groups, []fact.Interface{eni}, func(groups []fact.ID) report.Command {
-				return c.in.AWS.Command("ec2 modify-network-interface-attribute", plan.Flag("network-interface-id", eni.ID), plan.Flag("groups", groups...))
-			})
-			for i := range step.Actions {
-				step.Actions[i].Await, step.Actions[i].Tolerate = nil, []string{interfaceNotFound}
-			}
-			if i, found := stepOf[step.Summary]; found {
-				steps[i].Actions, steps[i].Undo = append(steps[i].Actions, step.Actions...), append(steps[i].Undo, step.Undo...)
-				continue
-			}
-			stepOf[step.Summary] = len(steps)
-			steps = append(steps, step)
-		}
-		return steps
-	}
+func (c claim) unattached(enis ...fact.Interface) []report.Check {
+	return c.nothingIn(enis, "AWS has detached "+inquiry.Some(idsOf(enis)), "NetworkInterfaces[?Status!='available'].NetworkInterfaceId")
 }
 
 func (c claim) deleteInterface(eni fact.Interface, proof ...report.Check) report.Action {
@@ -179,7 +144,7 @@ func (c claim) sweep(maker string, unused func(fact.Interface) report.Check) fun
 			Confirm: c.set.Predicting, UndoNote: "It cannot be undone, but nothing uses a leaked interface.",
 		}}
 		for _, eni := range enis {
-			idle := c.noneOf([]fact.Interface{eni}, "is detached and has no public address", "?Status!='available' || Association")
+			idle := c.nothingIn([]fact.Interface{eni}, string(eni.ID)+" is detached and has no public address", "NetworkInterfaces[?Status!='available' || Association].NetworkInterfaceId")
 			step.Actions = append(step.Actions, c.deleteInterface(eni, append(idle, unused(eni))...))
 			step.Affects = append(step.Affects, string(eni.ID))
 		}

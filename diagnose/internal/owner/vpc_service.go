@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"slices"
 	"strings"
 
 	"stackdiag/diagnose/fact"
@@ -17,7 +16,7 @@ func (c claim) endpoint() []*Owner {
 	endpoint, known := inquiry.Want(c.in, fact.EndpointWithID, c.id)
 	switch {
 	case !known:
-		return []*Owner{c.place(o, c.set.Find(o.Type, c.id), nil, c.id)}
+		return []*Owner{c.place(o, nil)}
 	case endpoint == nil:
 		return []*Owner{c.vanished(o)}
 	}
@@ -31,27 +30,29 @@ func (c claim) endpoint() []*Owner {
 		o.vacate = func(h Hold, leaving []fact.Interface) ([]plan.Step, bool) {
 			going, staying := h.remaining(endpoint.Subnets)
 			if len(staying) == 0 {
-				return []plan.Step{c.ending(report.RiskTraffic, o, leaving, DeleteEndpoint(c.in, endpoint.ID), EndpointNotFound)}, true
+				return []plan.Step{c.ending(o, leaving, DeleteEndpoint(c.in, endpoint.ID))}, true
 			}
 			return []plan.Step{c.shrinkEndpoint(o, "subnet-ids", going, c.released(leaving))}, false
 		}
 		o.regroup = func(h Hold, wearing []fact.Interface) []plan.Step {
-			step := c.swap(h, o.Lower(), endpoint.Groups, wearing, func([]fact.ID) report.Command { return nil })
-			if going, staying := h.split(endpoint.Groups); len(staying) > 0 {
-				step = c.shrinkEndpoint(o, "security-group-ids", going, step.Actions[0].Await)
+			going, staying := h.split(endpoint.Groups)
+			if len(staying) == 0 {
+				return []plan.Step{chooseGroup(o.Lower(), going)}
 			}
+			step := c.shrinkEndpoint(o, "security-group-ids", going, freeOf(c.groupsOn(wearing), going))
 			return []plan.Step{step}
 		}
 	}
-	return []*Owner{c.place(o, c.set.Find(o.Type, c.id), endpoint.Tags, c.id)}
+	return []*Owner{c.place(o, endpoint.Tags)}
 }
 
-// EndpointNotFound is the error for an endpoint that has already gone.
-const EndpointNotFound = "InvalidVpcEndpointId.NotFound"
-
-// DeleteEndpoint is the command that deletes a VPC endpoint.
-func DeleteEndpoint(in *inquiry.Inquiry, id fact.ID) report.Command {
-	return in.AWS.Command("ec2 delete-vpc-endpoints", plan.Flag("vpc-endpoint-ids", id))
+// DeleteEndpoint is the action that deletes a VPC endpoint, and waits for it to go.
+func DeleteEndpoint(in *inquiry.Inquiry, id fact.ID) report.Action {
+	gone := in.AWS.Check(string(id)+" has gone", "ec2 describe-vpc-endpoints", "VpcEndpoints[?State!='deleted' && State!='Deleted'].VpcEndpointId",
+		plan.Filter("vpc-endpoint-id", id))
+	return report.Action{
+		Run: in.AWS.Command("ec2 delete-vpc-endpoints", plan.Flag("vpc-endpoint-ids", id)), Tolerate: []string{"InvalidVpcEndpointId.NotFound"}, Await: []report.Check{gone},
+	}
 }
 
 // shrinkEndpoint takes subnets or groups off an endpoint, whose API adds and removes where others replace.
@@ -77,9 +78,8 @@ func DeleteNATGateway(in *inquiry.Inquiry, id fact.ID) report.Action {
 func (c claim) natGateway() []*Owner {
 	o := c.named(codeService, "NAT gateway", report.Ref{Type: deletion.TypeNATGateway, ID: c.id})
 	o.advice = "Move the routes that use " + o.Noun + ", then delete it."
-	if m := c.set.Find(o.Type, c.id); c.set.FateOf(m) != deletion.Foreign {
-		o.Confirmed = true
-		return []*Owner{c.place(o, m, nil, "")}
+	if c.own(o) {
+		return []*Owner{o}
 	}
 	gateway, known := inquiry.Want(c.in, fact.NATGatewayWithID, c.id)
 	switch {
@@ -90,21 +90,18 @@ func (c claim) natGateway() []*Owner {
 	}
 	o.Confirmed = true
 	o.vacate = func(_ Hold, leaving []fact.Interface) ([]plan.Step, bool) {
-		action := DeleteNATGateway(c.in, gateway.ID)
-		action.Await = append(action.Await, c.released(leaving)...)
-		step := asking(report.RiskTraffic, "Delete "+o.Noun+", since its subnet must go.", action)
+		step := c.ending(o, leaving, DeleteNATGateway(c.in, gateway.ID))
 		step.Affects = []string{"Every subnet that routes through it loses its way out. Its Elastic IP stays allocated."}
 		return []plan.Step{step}, true
 	}
-	return []*Owner{c.place(o, nil, gateway.Tags, c.id)}
+	return []*Owner{c.place(o, gateway.Tags)}
 }
 
 func (c claim) controlPlane() []*Owner {
 	o := c.named(codeService, "EKS cluster", report.Ref{Type: deletion.TypeCluster, ID: c.id})
 	o.advice = "Change the VPC configuration of " + o.Noun + ", or delete the cluster."
-	if m := c.set.Find(o.Type, c.id); c.set.FateOf(m) != deletion.Foreign {
-		o.Confirmed = true
-		return []*Owner{c.place(o, m, nil, "")}
+	if c.own(o) {
+		return []*Owner{o}
 	}
 	cluster, known := inquiry.Want(c.in, fact.ClusterNamed, c.id)
 	switch {
@@ -118,18 +115,16 @@ func (c claim) controlPlane() []*Owner {
 		if going, _ := h.split(cluster.Groups); len(going) == 0 || h.Goes(cluster.OwnGroup) {
 			return []plan.Step{plan.Manual(o.advice)}
 		}
-		step := c.swap(h, o.Noun, cluster.Groups, wearing, func(groups []fact.ID) report.Command {
+		listed := c.groupsIn(o.Noun, "eks describe-cluster", "cluster.resourcesVpcConfig.securityGroupIds", plan.Flag("name", c.id))
+		step := swap(h, o.Noun, cluster.Groups, listed, func(groups []fact.ID) report.Command {
 			return c.in.AWS.Command("eks update-cluster-config", plan.Flag("name", c.id), plan.Flag("resources-vpc-config", "securityGroupIds="+plan.Join(groups, ",")))
 		})
 		for i := range step.Actions {
-			// EKS refuses an update that changes nothing, and its interfaces also wear a group that is not in the list.
+			// EKS refuses an update that changes nothing, and lists the new groups before its interfaces have them.
 			going, _ := h.split(cluster.Groups)
-			step.Actions[i].Skip = new(c.in.AWS.Check(o.Noun+" is free of "+plan.Join(going, ", "), "eks describe-cluster",
-				"cluster.resourcesVpcConfig.securityGroupIds[?contains("+plan.List(going)+", @)]", plan.Flag("name", c.id)))
-			step.Actions[i].Proof = c.noneOf(wearing, "gained no group since the diagnosis",
-				"?Groups[?!contains("+plan.List(append(slices.Clone(cluster.Groups), cluster.OwnGroup))+", GroupId)]")
+			step.Actions[i].Skip, step.Actions[i].Await = &freeOf(listed, going)[0], freeOf(c.groupsOn(wearing), going)
 		}
 		return []plan.Step{step}
 	}
-	return []*Owner{c.place(o, nil, cluster.Tags, c.id)}
+	return []*Owner{c.place(o, cluster.Tags)}
 }

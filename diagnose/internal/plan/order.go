@@ -31,6 +31,9 @@ type Step struct {
 	After []string
 }
 
+// ThenRetry ends an instruction whose effect no read can show, so that diagnosing again would give the same plan.
+const ThenRetry = " Then retry by hand: only a retry shows whether that worked."
+
 // Manual is a step that a person must take.
 func Manual(instruction string, frees ...string) Step {
 	return Step{Step: report.Step{Summary: instruction, Risk: report.RiskNone}, Phase: Release, Frees: frees}

@@ -15,6 +15,7 @@ var (
 	denial    = regexp.MustCompile(`(?:User: (\S+) )?is not authorized to perform:? ([\w-]+:\w+)`)
 	refusal   = regexp.MustCompile(`(?i)not authorized to perform|UnauthorizedOperation|Error Code: AccessDenied|^Access ?Denied`)
 	cancelled = regexp.MustCompile(`(?i)^Resource \w+ cancell?ed`)
+	protected = regexp.MustCompile(`(?i)deletion.?protection|protected`)
 	internal  = regexp.MustCompile(`(?i)internal ?(server |service )?(failure|error)|service ?unavailable`)
 )
 
@@ -50,6 +51,9 @@ func Denied(text string) (Denial, bool) {
 
 // Cancelled reports whether a resource failed only because a sibling had.
 func Cancelled(text string) bool { return cancelled.MatchString(Clean(text)) }
+
+// Protected reports whether a delete failed on deletion protection.
+func Protected(text string) bool { return protected.MatchString(text) }
 
 // Internal reports whether AWS blames itself, which says nothing of what might hold the resource.
 func Internal(text string) bool { return internal.MatchString(text) }

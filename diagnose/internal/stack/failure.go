@@ -55,19 +55,19 @@ func (d *diagnosis) causeOfFailure() cause {
 	return found
 }
 
-func (d *diagnosis) firstFailure(operation string) {
+func (d *diagnosis) firstFailure(operation string, severity report.Severity) {
 	found := d.causeOfFailure()
-	d.in.Report.Reason = found.message
-	d.in.Find(report.Finding{Code: "operation-failed", Severity: report.Blocker, Resource: found.resource, Message: "The " + operation + " first failed here: " + found.message})
+	d.in.Report.Reason = cmp.Or(d.in.Report.Reason, found.message)
+	d.in.Find(report.Finding{Code: "operation-failed", Severity: severity, Resource: found.resource, Message: "The " + operation + " first failed here: " + found.message})
 }
 
 func (d *diagnosis) failedUpdate() {
 	if d.root.Status == "IMPORT_ROLLBACK_FAILED" {
-		d.firstFailure("import")
+		d.firstFailure("import", report.Blocker)
 		d.finish(plan.Manual("Mend what the import failed on, then ask AWS Support to finish the rollback: CloudFormation has no call that continues it."))
 		return
 	}
-	d.firstFailure("update")
+	d.firstFailure("update", report.Blocker)
 	d.serviceRole(report.Blocker)
 	d.finish(plan.Manual(cmp.Or(d.managed, "Mend that and deploy again, or go back with `aws cloudformation rollback-stack`. The stack is live: do not delete it.")))
 }
@@ -114,9 +114,7 @@ func (d *diagnosis) failedRollback() {
 	if len(stuck) == 0 {
 		d.in.Find(report.Finding{Code: codeRollback, Severity: report.Blocker, Resource: d.root.Ref(), Message: "The rollback failed: " + reason.Clean(d.root.Reason)})
 	}
-	if first := d.causeOfFailure(); first.resource.LogicalID != "" {
-		d.in.Find(report.Finding{Code: "operation-failed", Severity: report.Note, Resource: first.resource, Message: "The update first failed here: " + first.message})
-	}
+	d.firstFailure("update", report.Note)
 	d.serviceRole(report.Blocker)
 	if d.managed != "" {
 		d.finish(plan.Manual(d.managed))

@@ -79,7 +79,7 @@ func (d *diagnosis) planDelete(t *teardown) {
 	if firstPass {
 		step := d.deleteStep(t, d.root, nil)
 		step.Summary, step.Confirm = "Delete what can go of "+d.root.Name+". This pass is expected to fail on what the next steps deal with.", true
-		step.Actions[0].Verify, step.Actions[0].Proof = nil, nil
+		step.Actions[0].Verify = nil
 		d.finish(step)
 		for _, late := range t.Late {
 			d.finish(late)
@@ -88,7 +88,9 @@ func (d *diagnosis) planDelete(t *teardown) {
 	for _, s := range slices.Backward(d.stacks()) {
 		if s == d.root || len(kept[s]) > 0 {
 			step := d.deleteStep(t, s, kept[s])
-			step.Confirm = step.Confirm || len(kept) > 0 || firstPass
+			if step.Confirm = step.Confirm || len(kept) > 0 || firstPass; !step.Confirm {
+				step.Actions[0].Proof = d.onlyNetworkLeft()
+			}
 			d.finish(step)
 		}
 	}
@@ -126,9 +128,6 @@ func (d *diagnosis) deleteStep(t *teardown, s *deletion.Stack, kept []*deletion.
 	}
 	step.Actions = []report.Action{d.deleteStack(s, retain...)}
 	step.Confirm = step.Risk != report.RiskNone || s.Status != "DELETE_FAILED" || t.unexplained || d.in.Blind() || d.root.Protected
-	if !step.Confirm {
-		step.Actions[0].Proof = d.onlyNetworkLeft()
-	}
 	return step
 }
 

@@ -24,7 +24,9 @@ func (d *diagnosis) atRest() {
 	if strings.HasPrefix(string(d.root.Status), "UPDATE_") {
 		d.orphans()
 	}
+	// A delete that either of these refuses leaves no trace.
 	d.serviceRole(report.Warning)
+	d.noteProtection()
 }
 
 // cancelledDelete is a delete after which the stack went back to its former status.
@@ -38,8 +40,7 @@ func (d *diagnosis) cancelledDelete() {
 	} else if !cancelledByExport(d.root.Reason) {
 		return
 	}
-	recent := at.IsZero() || d.in.Now.Sub(at) < memory
-	if !recent {
+	if !at.IsZero() && d.in.Now.Sub(at) > memory {
 		return
 	}
 	d.in.Report.Problem, d.in.Report.Since, d.in.Otherwise = report.DeleteCancelled, at, report.Retry

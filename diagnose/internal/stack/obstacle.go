@@ -24,6 +24,13 @@ var (
 
 func cancelledByExport(text string) bool { return exportInUse.MatchString(text) }
 
+func (d *diagnosis) noteProtection() {
+	if d.root.Protected {
+		d.in.Find(report.Finding{Code: codeProtected, Severity: report.Note, Resource: d.root.Ref(),
+			Message: "Termination protection is on. eksctl turns it off when it deletes; the AWS CLI does not."})
+	}
+}
+
 // explainedByStack reports whether a delete failed on something of the stack's own that the rules check.
 func (d *diagnosis) explainedByStack() bool {
 	return cancelledByExport(d.root.Reason) || strings.Contains(d.root.Reason, "cannot be assumed")
@@ -100,7 +107,7 @@ func (d *diagnosis) denied(m *deletion.Member) bool {
 		f.Evidence = append(f.Evidence, "CloudFormation uses the stack's service role, so your own permissions do not count.")
 	}
 	d.in.Find(f)
-	d.in.Plan(plan.Manual(instruction, m.Physical))
+	d.in.Plan(plan.Manual(instruction+plan.ThenRetry, m.Physical))
 	return true
 }
 

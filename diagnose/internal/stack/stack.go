@@ -56,8 +56,11 @@ func (d *diagnosis) dispatch() {
 		d.preflight()
 	case status == "DELETE_FAILED":
 		d.failedDelete()
+	case status == "ROLLBACK_FAILED" && slices.ContainsFunc(d.members(), (*deletion.Member).Failed):
+		d.failedDelete()
+		d.firstFailure("create", report.Note)
 	case status == "CREATE_FAILED", status == "ROLLBACK_FAILED", status == "ROLLBACK_COMPLETE":
-		d.firstFailure("create")
+		d.firstFailure("create", report.Blocker)
 		d.failedDelete()
 	case status == "UPDATE_ROLLBACK_FAILED":
 		d.failedRollback()

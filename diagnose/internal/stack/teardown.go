@@ -51,18 +51,14 @@ func (d *diagnosis) traceSet(set *deletion.Set) *teardown {
 		found[f.Resource] = found[f.Resource] || f.Severity == report.Blocker || !f.Until.IsZero()
 	}
 	for _, m := range set.Having(deletion.Goes) {
-		covered, whole := blocker.Covers(m)
-		if slices.Contains(network.Types, m.Type) {
-			covered, whole = true, true
-		}
-		if !covered && !slices.Contains(passive, m.Type) {
+		if blocker.CoverageOf(m) == blocker.Unchecked && !slices.Contains(passive, m.Type) {
 			d.in.Report.Unchecked = append(d.in.Report.Unchecked, m.Type)
 		}
 		if !m.Failed() || m.Type == deletion.TypeStack && (m.Child == nil || m.Child.Status.Failed() || m.Child.Status.InProgress()) {
 			continue
 		}
 		d.in.Report.Reason = cmp.Or(d.in.Report.Reason, reason.Clean(m.Reason))
-		if d.denied(m) || found[m.Ref()] || set.Live || whole && !reason.Internal(m.Reason) || blocker.Cured(m) || d.heldByExport(m) {
+		if d.denied(m) || found[m.Ref()] || set.Live || blocker.Explains(m) || d.heldByExport(m) {
 			continue
 		}
 		t.unexplained = true
@@ -79,10 +75,7 @@ func (d *diagnosis) heldByExport(m *deletion.Member) bool {
 func (d *diagnosis) preflight() {
 	t := d.trace()
 	d.advise(t)
-	if d.root.Protected {
-		d.in.Find(report.Finding{Code: codeProtected, Severity: report.Note, Resource: d.root.Ref(),
-			Message: "Termination protection is on. eksctl turns it off when it deletes; the AWS CLI does not."})
-	}
+	d.noteProtection()
 	if t.unexplained {
 		d.in.Otherwise = report.Unexplained
 	}
