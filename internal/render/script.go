@@ -169,6 +169,9 @@ func (s *script) action(action report.Action) {
 	change := func() {
 		s.checks("require", action.Proof)
 		s.line("run", quote(strings.Join(action.Tolerate, " ")), Command(action.Run))
+		if action.Show {
+			s.line(`tame "$output"`)
+		}
 	}
 	if action.Skip == nil {
 		change()

@@ -76,12 +76,15 @@ func (c claim) branch() []*Owner {
 	trunk, known := inquiry.Need(c.in, fact.InterfaceWithID, id)
 	switch {
 	case trunk != nil && trunk.Attachment.Instance != "":
-		node := c.instance(trunk.Attachment.Instance)
+		node := claim{set: c.set, in: c.in, eni: *trunk}.instance(trunk.Attachment.Instance)
 		o.Owner, o.Member, o.Fate, o.Stack = node.Owner, node.Member, node.Fate, node.Stack
 		o.Noun += " on " + node.Lower()
 		o.Related = append(o.Related, report.Ref{Type: deletion.TypeInterface, ID: string(id), Detail: "trunk"})
 		if node.vacate != nil {
-			o.vacate = func(_ Hold, leaving []fact.Interface) ([]plan.Step, bool) {
+			o.vacate = func(h Hold, leaving []fact.Interface) ([]plan.Step, bool) {
+				if !h.Goes(trunk.Subnet) && !h.Goes(trunk.VPC) {
+					return []plan.Step{plan.Manual(o.advice)}, true
+				}
 				step := c.deleteAsking(leaving)
 				step.Phase, step.Summary = plan.Revoke, "Delete the pods' interfaces, once their node has gone."
 				return []plan.Step{step}, false
