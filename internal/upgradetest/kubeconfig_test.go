@@ -139,9 +139,14 @@ func TestAWSCLIVersionIsReadFromItsPath(t *testing.T) {
 			m := newMachine(t, execConfig("v1beta1", "aws"))
 			root := t.TempDir()
 			program := writeProgram(t, filepath.Join(root, "aws-cli", "v2", version, "bin"), "aws", "exit 1")
+			if version == "2.6.3" {
+				program = writeProgram(t, filepath.Join(root, "Cellar", "awscli", version+"_1", "libexec", "bin"), "aws", "exit 1")
+			}
 			if strings.HasPrefix(version, "1.") {
 				program = writeProgram(t, filepath.Join(root, "bin"), "aws", "exit 1")
-				write(t, filepath.Join(root, "lib", "python3.9", "site-packages", "awscli-"+version+".dist-info", "METADATA"), "")
+				for _, python := range []string{"python3.1", "python3.12"} { // conda links one to the other.
+					write(t, filepath.Join(root, "lib", python, "site-packages", "awscli-"+version+".dist-info", "METADATA"), "")
+				}
 			}
 			if err := os.Symlink(program, filepath.Join(m.first, "aws")); err != nil {
 				t.Fatal(err)
@@ -232,6 +237,9 @@ func TestKubeconfigAsPeopleSaveIt(t *testing.T) {
 		"no users and no contexts":  "\n",
 		`duplicate name "static"`:   good + "- {name: static, user: {token: " + sim.Secret + "}}\n",
 		"tabs":                      good + "\tkey: " + sim.Secret,
+		"Markdown fence":            "```yaml\n" + good + "```\n",
+		"no-break space":            strings.Replace(good, "apiVersion: ", "apiVersion:\u00a0", 1),
+		`"kind: Config"`:            strings.Replace(good, "kind: Config", "kind: ClusterConfig", 1),
 		"not a valid kubeconfig":    sim.Secret,
 		"is not among its contexts": strings.Replace(good, "current-context: ci", "current-context: gone", 1),
 		"is not among its users":    strings.Replace(good, "user: deployer", "user: gone", 1),

@@ -50,4 +50,6 @@ func TestLogs(t *testing.T) {
 	m := newMachine(t, "")
 	m.options.Log = testtool.WriteFile(t, "logs.zip", "PK\x03\x04")
 	wantError(t, m.collect(t), "unpack it first")
+	m.options.Log = testtool.WriteFile(t, "job.log", "\n")
+	wantError(t, m.collect(t), "it is empty")
 }

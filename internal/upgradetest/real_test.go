@@ -164,7 +164,7 @@ func runPlan(t *testing.T, r *report.Report, env []string, stdin string) (string
 	}
 	cmd := testtool.Command(t, "bash", testtool.WriteFile(t, "plan.sh", script.String()))
 	cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader(stdin)
-	cmd.Env = append(env, "HOME="+cmd.Dir, "KUBECONFIG=")
+	cmd.Env = slices.Concat(env, []string{"HOME=" + cmd.Dir, "KUBECONFIG="})
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }

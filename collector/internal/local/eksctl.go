@@ -42,7 +42,7 @@ func parseEksctl(data []byte) ([]fact.DeclaredCluster, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, syntaxError(err)
+			return nil, syntaxError(data, err)
 		}
 		if document.Kind != "ClusterConfig" {
 			continue

@@ -69,7 +69,7 @@ func candidates(path string) []string {
 func (k *Kubeconfig) add(file string, data []byte) error {
 	config, err := clientcmd.Load(data)
 	if err != nil {
-		return fmt.Errorf("it is not a valid kubeconfig: %w", syntaxError(err))
+		return fmt.Errorf("it is not a valid kubeconfig: %w", syntaxError(data, err))
 	}
 	k.Files, k.CurrentContext = append(k.Files, file), cmp.Or(k.CurrentContext, config.CurrentContext)
 	for name, user := range config.AuthInfos {

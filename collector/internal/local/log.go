@@ -3,6 +3,7 @@ package local
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -36,6 +37,9 @@ func Log(path string) ([]fact.LoggedError, error) {
 		read = func(_ string, limit int64) ([]byte, error) { return readText(os.Stdin, "standard input", limit) }
 	}
 	data, err := read(path, maxLogBytes)
+	if err == nil && len(bytes.TrimSpace(data)) == 0 {
+		err = errors.New("it is empty; was the client's standard error captured?")
+	}
 	return classifyLog(data), err
 }
 

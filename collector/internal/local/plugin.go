@@ -16,7 +16,7 @@ import (
 const authenticator = "aws-iam-authenticator"
 
 var (
-	// AWS's installer, Homebrew, Nix, asdf and mise all put the version in the path.
+	// AWS's installer and Homebrew put the version in the path.
 	cliInPath     = regexp.MustCompile(`/aws-?cli2?(?:/v2)?[/-]([12]\.\d+\.\d+)[/_]`)
 	cliInPython   = regexp.MustCompile(`^awscli-(\d+\.\d+\.\d+)`)
 	linkedVersion = regexp.MustCompile(`(?i)\.version=["']?(v?\d+\.\d+\.\d+)`)
@@ -102,10 +102,14 @@ func cliVersion(file string) string {
 	}
 	// pip and the distributions keep it in the name of the package's metadata.
 	metadata, _ := filepath.Glob(filepath.Join(filepath.Dir(filepath.Dir(file)), "lib", "python*", "*-packages", "awscli-*-info"))
-	if len(metadata) == 1 {
-		if match := cliInPython.FindStringSubmatch(filepath.Base(metadata[0])); match != nil {
-			return match[1]
+	var versions []string
+	for _, directory := range metadata {
+		if match := cliInPython.FindStringSubmatch(filepath.Base(directory)); match != nil {
+			versions = append(versions, match[1])
 		}
 	}
-	return ""
+	if versions = slices.Compact(versions); len(versions) != 1 {
+		return "" // Several Pythons have one each, and any of them could be the one that runs.
+	}
+	return versions[0]
 }

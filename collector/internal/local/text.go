@@ -4,6 +4,7 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -57,18 +58,21 @@ var safeCause = regexp.MustCompile(`line \d+: (did not find|could not find|found
 	`|line \d+: mapping key "\w+" already defined|line \d+|duplicate name "[^"]*"|illegal base64 data|control characters are not allowed` +
 	`|cannot unmarshal \w+ into Go struct field [\w.-]+`)
 
-func syntaxError(err error) error {
+func syntaxError(data []byte, err error) error {
 	text := err.Error()
 	switch {
 	case strings.Contains(text, "max depth"):
 		return errors.New("it is nested deeper than the limit of 10,000 levels")
 	case strings.Contains(text, "excessive aliasing"):
 		return errors.New("its YAML aliases expand beyond the limit")
-	case strings.Contains(text, "cannot start any token"), strings.Contains(text, "found a tab"):
-		return fmt.Errorf("%s (is it indented with tabs?)", safeCause.FindString(text))
-	case safeCause.MatchString(text):
-		return errors.New(safeCause.FindString(text))
-	default:
-		return errors.New("it is not YAML of the expected shape")
+	case strings.Contains(text, "is registered for version"), strings.Contains(text, "unexpected GroupVersion"):
+		return errors.New(`it must have "apiVersion: v1" and "kind: Config"`)
 	}
+	cause := cmp.Or(safeCause.FindString(text), "it is not YAML of the expected shape")
+	for _, habit := range [][2]string{{"\n```", "a Markdown fence"}, {"\n\t", "a line indented with tabs"}, {"\u00a0", "a no-break space"}} {
+		if bytes.Contains(data, []byte(habit[0])) {
+			return fmt.Errorf("%s; it has %s", cause, habit[1])
+		}
+	}
+	return errors.New(cause)
 }

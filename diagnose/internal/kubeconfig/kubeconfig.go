@@ -37,7 +37,7 @@ func Diagnose(in *inquiry.Inquiry) error {
 	case config == nil && options.Log == "":
 		return errors.New("there is no kubeconfig in $KUBECONFIG or ~/.kube/config; name one with --kubeconfig, or give a log with --log")
 	case config == nil:
-		in.Report.Subject = report.Subject{Type: "Local::Log", ID: options.Log, Name: options.Log}
+		in.Report.Subject = report.Subject{Type: logRef(in).Type, ID: logRef(in).ID, Name: logRef(in).ID}
 	default:
 		files := strings.Join(config.Files, ", ")
 		in.Report.Subject = report.Subject{Type: "Kubernetes::Kubeconfig", ID: files, Name: files}
@@ -99,7 +99,7 @@ func (u user) checkConfig() {
 	case u.APIVersion == group+alpha:
 		u.fault(report.Finding{
 			Code:    "exec-config-stale",
-			Message: fmt.Sprintf("The kubeconfig is stale: user %s asks for ExecCredential %s. %s, before any plugin runs.", u.Name, alpha, refusal),
+			Message: fmt.Sprintf("The kubeconfig is stale: user %s asks for ExecCredential %s. %s.", u.Name, alpha, refusal),
 		}, u.setVersion(beta))
 	case u.APIVersion != group+beta && u.APIVersion != group+stable:
 		u.fault(report.Finding{
@@ -123,7 +123,7 @@ func (u user) setVersion(version string) plan.Step {
 	}
 	return plan.Step{After: []string{u.Command}, Step: report.Step{
 		Summary: fmt.Sprintf("Make user %s ask for ExecCredential %s.", u.Name, version), Risk: report.RiskNone, Confirm: true,
-		Affects:  []string{fmt.Sprintf("kubectl rewrites %s, without its comments. If a tool generates that file, upgrade the tool too.", u.File)},
+		Affects:  []string{fmt.Sprintf("%s, which loses its comments (if a tool generates it, upgrade that too)", u.File)},
 		Commands: []report.Command{set(group + version)}, Undo: []report.Command{set(u.APIVersion)},
 	}}
 }

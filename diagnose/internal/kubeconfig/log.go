@@ -9,15 +9,20 @@ import (
 	"stackdiag/diagnose/report"
 )
 
+func logRef(in *inquiry.Inquiry) report.Ref {
+	ref := report.Ref{Type: "Local::Log", ID: in.Request.Upgrade.Log}
+	if ref.ID == "-" {
+		ref.ID = "on standard input"
+	}
+	return ref
+}
+
 func explainLog(in *inquiry.Inquiry) error {
 	logged, known := inquiry.Need(in, fact.LoggedErrors, "")
 	if !known {
 		return fmt.Errorf("could not read the log: %s", in.Answer(fact.LoggedErrors.About("")).Detail)
 	}
-	ref := report.Ref{Type: "Local::Log", ID: in.Request.Upgrade.Log}
-	if ref.ID == "-" {
-		ref.ID = "standard input"
-	}
+	ref := logRef(in)
 	if len(logged) == 0 {
 		in.Find(report.Finding{
 			Code: "exec-log-unrecognised", Severity: report.Warning, Resource: ref,

@@ -62,7 +62,7 @@ func (u user) checkPlugin() {
 		u.Find(f)
 	default:
 		f.Code, f.Severity = "exec-plugin-current", report.Note
-		f.Message = fmt.Sprintf("User %s runs %s, which answers a request for ExecCredential %s in kind, %s.", u.Name, copies[0].Path, answer, basis)
+		f.Message = fmt.Sprintf("User %s runs %s, which answers with ExecCredential %s when asked for it, %s.", u.Name, copies[0].Path, answer, basis)
 		u.Find(f)
 	}
 }

@@ -59,11 +59,11 @@ func (c *check) grant(a access, missing []need) {
 	step := report.Step{
 		Summary: fmt.Sprintf("Let service account kube-system/%s %s.", a.account, describe(missing)),
 		Risk:    report.RiskNone, Confirm: true,
-		Affects: []string{fmt.Sprintf("ClusterRole %s of cluster %s gains read access. Make the same change in whatever applies that role.", role.Name, c.name)},
+		Affects: []string{fmt.Sprintf("ClusterRole %s of cluster %s (make the same change in whatever applies it)", role.Name, c.name)},
 		Undo:    []report.Command{apply(undo)},
 	}
 	if c.route.Kubeconfig == "" {
-		step.Affects = append(step.Affects, fmt.Sprintf("The file %s is written here, so that your own kubeconfig stays as it is.", c.planKubeconfig()))
+		step.Affects = append(step.Affects, fmt.Sprintf("a new file %s (your own kubeconfig stays as it is)", c.planKubeconfig()))
 		step.Actions = []report.Action{{Run: c.AWS.Command("eks update-kubeconfig", plan.Flag("name", c.name), plan.Flag("kubeconfig", c.planKubeconfig()))}}
 	}
 	step.Actions = append(step.Actions, report.Action{Skip: c.hasRule(role.Name, rules[0]), Run: apply(patch)})

@@ -67,18 +67,18 @@ func (c *check) compare(w wish) {
 		f.Code, f.Severity = "version-configured-lower", w.severity
 		f.Message, f.Evidence = fmt.Sprintf("%s The %s one is lower.", both, w.role), c.whyLower(w)
 		if w.severity != report.Note {
-			c.instruct("Raise %s from %s to %s, or to %s to upgrade, unless you mean to roll back.", w.source, w.text, c.running, c.running+1)
+			c.instruct("Unless you mean to roll back, raise %s (%s) to %s, or to %s to upgrade.", w.text, w.source, c.running, c.running+1)
 		}
 	case w.version > c.running+1:
 		f.Code, f.Severity = "version-step-too-large", w.severity
 		f.Message = fmt.Sprintf("%s That is %d minor versions ahead, and EKS moves one at a time.", both, w.version-c.running)
 		if w.severity != report.Note {
-			c.instruct("Set %s to %s, upgrade the control plane, nodes and add-ons, and repeat until %s.", w.source, c.running+1, w.version)
+			c.instruct("Ask for %s (%s), upgrade the control plane, nodes and add-ons, and repeat until %s.", c.running+1, w.source, w.version)
 		}
 	case known && w.version > newest:
 		f.Code, f.Severity = "version-not-offered", w.severity
 		f.Message = fmt.Sprintf("%s EKS offers nothing newer than %s in %s.", both, newest, c.Region)
-		c.instruct("Keep %s at %s until EKS offers %s.", w.source, c.running, w.version)
+		c.instruct("Stay at %s (%s) until EKS offers %s.", c.running, w.source, w.version)
 	case w.role == "target":
 		return
 	case w.version == c.running:

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/internal/sim"
+	"stackdiag/internal/testtool"
+)
+
+func expectUpgradeRun(t *testing.T, status int, phrase string, args ...string) {
+	t.Helper()
+	var out strings.Builder
+	got := run(t.Context(), append([]string{"diagnose"}, args...), &out, &out)
+	if got != status || !strings.Contains(strings.Join(strings.Fields(out.String()), " "), phrase) || strings.Contains(out.String(), sim.Secret) {
+		t.Errorf("%q: got status %d, want %d and %q:\n%s", args, got, status, phrase, &out)
+	}
+}
+
+func TestDiagnoseCluster(t *testing.T) {
+	account := watchedAccount(t)
+	var cluster *sim.Cluster
+	account.Cloud.Do(func() { cluster = account.Eksctl("shop").Cluster })
+	saved := filepath.Join(t.TempDir(), "snapshot.json")
+	expectUpgradeRun(t, 3, "kubernetes:connect (unreachable)", "cluster", " shop ", "--save", saved)
+	expectUpgradeRun(t, 1, `"version-configured-lower"`, "cluster", cluster.ARN, "--configured-version", "v1.32.8", "-o", "json")
+	expectUpgradeRun(t, 1, "2 minor versions ahead", "cluster", "--target-version", "1.35",
+		"https://eu-west-1.console.aws.amazon.com/eks/home?region=eu-west-1#/clusters/shop")
+	expectUpgradeRun(t, 2, "no EKS cluster named other", "cluster", "other")
+	expectUpgradeRun(t, 2, "--configured-version is empty", "cluster", "shop", "--configured-version", "")
+	expectUpgradeRun(t, 2, "--context needs --kubeconfig", "cluster", "shop", "--context", "prod")
+
+	account.Cloud.ForgetCalls()
+	expectUpgradeRun(t, 3, "kubernetes:connect (unreachable)", "cluster", "--from", saved)
+	if calls := account.Cloud.Calls(); len(calls) > 0 {
+		t.Errorf("the replay called %v", calls)
+	}
+}
+
+func TestDiagnoseKubeconfigNeedsNoAWS(t *testing.T) {
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL": "http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED": "true", "AWS_PROFILE": "absent", "AWS_REGION": "",
+		"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		t.Setenv(name, value)
+	}
+	config := testtool.WriteFile(t, "config",
+		"users: [{name: ci, user: {exec: {apiVersion: client.authentication.k8s.io/v1alpha1, command: go, args: ["+sim.Secret+"]}}}]")
+	saved := filepath.Join(t.TempDir(), "snapshot.json")
+	expectUpgradeRun(t, 1, "The kubeconfig is stale", "kubeconfig", "--kubeconfig", config, "--save", saved)
+	expectUpgradeRun(t, 2, "use --kubeconfig "+config, "kubeconfig", config)
+	if err := os.Remove(config); err != nil {
+		t.Fatal(err)
+	}
+	expectUpgradeRun(t, 1, "config set-credentials ci", "kubeconfig", "--from", saved, "-o", "sh")
+	expectUpgradeRun(t, 2, "no such file", "kubeconfig", "--kubeconfig", config)
+}
+
+func TestFlagsAmendASavedUpgrade(t *testing.T) {
+	saved := fact.Upgrade{TargetVersion: "1.34", EksctlConfig: "a.yaml"}
+	err := amendUpgrade(&saved, fact.Upgrade{ConfiguredVersion: "1.32", EksctlConfig: "a.yaml"})
+	if want := (fact.Upgrade{TargetVersion: "1.34", ConfiguredVersion: "1.32", EksctlConfig: "a.yaml"}); err != nil || saved != want {
+		t.Errorf("got %+v, %v", saved, err)
+	}
+	if err := amendUpgrade(&saved, fact.Upgrade{EksctlConfig: "b.yaml"}); err == nil {
+		t.Error("a file that the snapshot lacks was accepted")
+	}
+}
+
+func TestManualHasEveryUpgradeFlag(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(testtool.Root(t), "docs", "upgrades.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, cmd := range []*cobra.Command{newClusterCommand(), newKubeconfigCommand()} {
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if !strings.Contains(string(page), "`--"+flag.Name) {
+				t.Errorf("docs/upgrades.md lacks --%s", flag.Name)
+			}
+		})
+	}
+}
