@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"stackdiag/diagnose/fact"
 	"stackdiag/internal/sim"
 	"stackdiag/internal/testtool"
 )
@@ -38,6 +37,8 @@ func TestDiagnoseCluster(t *testing.T) {
 
 	account.Cloud.ForgetCalls()
 	expectUpgradeRun(t, 3, "kubernetes:connect (unreachable)", "cluster", "--from", saved)
+	expectUpgradeRun(t, 1, "The configured one is lower", "cluster", "--from", saved, "--configured-version", "1.32")
+	expectUpgradeRun(t, 2, "was not saved with --eksctl-config", "cluster", "--from", saved, "--eksctl-config", "cluster.yaml")
 	if calls := account.Cloud.Calls(); len(calls) > 0 {
 		t.Errorf("the replay called %v", calls)
 	}
@@ -60,17 +61,6 @@ func TestDiagnoseKubeconfigNeedsNoAWS(t *testing.T) {
 	}
 	expectUpgradeRun(t, 1, "config set-credentials ci", "kubeconfig", "--from", saved, "-o", "sh")
 	expectUpgradeRun(t, 2, "no such file", "kubeconfig", "--kubeconfig", config)
-}
-
-func TestFlagsAmendASavedUpgrade(t *testing.T) {
-	saved := fact.Upgrade{TargetVersion: "1.34", EksctlConfig: "a.yaml"}
-	err := amendUpgrade(&saved, fact.Upgrade{ConfiguredVersion: "1.32", EksctlConfig: "a.yaml"})
-	if want := (fact.Upgrade{TargetVersion: "1.34", ConfiguredVersion: "1.32", EksctlConfig: "a.yaml"}); err != nil || saved != want {
-		t.Errorf("got %+v, %v", saved, err)
-	}
-	if err := amendUpgrade(&saved, fact.Upgrade{EksctlConfig: "b.yaml"}); err == nil {
-		t.Error("a file that the snapshot lacks was accepted")
-	}
 }
 
 func TestManualHasEveryUpgradeFlag(t *testing.T) {
