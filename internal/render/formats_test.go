@@ -106,6 +106,16 @@ func TestTextTellsOfOneOwnerOnce(t *testing.T) {
 	}
 }
 
+func TestTextHidesNoKindOfFindingAndBreaksNoCommand(t *testing.T) {
+	command := "`stackdiag diagnose stack " + strings.Repeat("long", 30) + " --watch`."
+	r := leaky("Follow it with "+command, 1)
+	for i := range 20 {
+		r.Findings = append(r.Findings, report.Finding{Code: "common", Severity: report.Blocker, Resource: report.Ref{ID: fmt.Sprint(i)}})
+	}
+	r.Findings = append(r.Findings, report.Finding{Code: "rare", Severity: report.Blocker, Resource: report.Ref{ID: "last"}, Message: "The odd one."})
+	assertHas(t, text(t, r, render.Options{}), "15 more of common", "The odd one.", command)
+}
+
 func TestTextOfASubjectWithNoAccount(t *testing.T) {
 	got := text(t, &report.Report{Subject: report.Subject{Type: "kubeconfig", ID: "config"}, AsOf: now, Verdict: report.Clear}, render.Options{})
 	if want := "CLEAR: kubeconfig config\n  Nothing is wrong.\n  as of 2026-03-04 10:00 UTC\n"; got != want {

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -97,10 +98,12 @@ func (t *terminal) flush(w io.Writer) error {
 	return err
 }
 
-// wrap breaks text between words, and so never inside an id.
+var unbreakable = regexp.MustCompile("[^ `]*`(?:stackdiag|aws|kubectl|eksctl) [^`]*`[^ ]*|[^ ]+")
+
+// wrap breaks text between words, and so never inside an id, nor inside a command in backticks.
 func wrap(text string, width int) []string {
 	var lines []string
-	for _, word := range strings.Fields(text) {
+	for _, word := range unbreakable.FindAllString(text, -1) {
 		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last])+1+utf8.RuneCountInString(word) <= width {
 			lines[last] += " " + word
 		} else {

@@ -133,7 +133,11 @@ func (t *terminal) lastResorts(steps []report.Step) {
 	}
 	t.blank()
 	for _, step := range steps {
-		t.write("", "  ", phrase{lead: "Last resort:", leadStyle: bold, text: brief(step.Summary, sentenceLimit), tail: "[not in the script; see -o markdown]"})
+		p := phrase{lead: "Last resort:", leadStyle: bold, text: brief(step.Summary, sentenceLimit)}
+		if len(step.Commands) > 0 {
+			p.tail = "[not in the script; see -o markdown]"
+		}
+		t.write("", "  ", p)
 	}
 }
 

@@ -13,7 +13,7 @@ const (
 	resourcesShown = 6
 	alikeShown     = 2
 	holdersShown   = 3
-	evidenceShown  = 2
+	evidenceShown  = 3
 	sentenceLimit  = 500
 )
 
@@ -51,7 +51,7 @@ func (t *terminal) tree(first, rest string, n node) {
 func subjectNode(r *report.Report) node {
 	root := node{phrase: phrase{text: Title(r.Subject)}}
 	var told retelling
-	shown, hidden := fold(ByResource(r.Findings), resourcesShown)
+	shown, hidden := foldResources(ByResource(r.Findings))
 	for _, held := range shown {
 		if held.Resource.ID == r.Subject.ID && held.Resource.Type == r.Subject.Type {
 			root.children = append(root.children, told.findingNodes(held.Findings)...)
@@ -67,6 +67,23 @@ func subjectNode(r *report.Report) node {
 		root.children = append(root.children, foldedNode(alike, func(f report.Finding) report.Ref { return f.Resource }))
 	}
 	return root
+}
+
+// foldResources hides only more of the same: each kind of finding is told at least once.
+func foldResources(all []Held) (shown, hidden []Held) {
+	first, _ := fold(all, resourcesShown)
+	told := map[report.Code]bool{}
+	for i, held := range all {
+		if i >= len(first) && !slices.ContainsFunc(held.Findings, func(f report.Finding) bool { return !told[f.Code] }) {
+			hidden = append(hidden, held)
+			continue
+		}
+		shown = append(shown, held)
+		for _, f := range held.Findings {
+			told[f.Code] = true
+		}
+	}
+	return shown, hidden
 }
 
 // retelling remembers the findings that the tree has told in full. One load balancer can hold three subnets, a gateway
@@ -102,12 +119,15 @@ func (told *retelling) findingNodes(findings []report.Finding) []node {
 func findingNode(f report.Finding) node {
 	n := node{phrase: severityPhrase(f.Severity, brief(f.Message, sentenceLimit))}
 	if f.Severity != report.Note {
-		shown, _ := fold(f.Evidence, evidenceShown)
+		shown, hidden := fold(f.Evidence, evidenceShown)
 		for _, sentence := range shown {
 			n.more = append(n.more, phrase{lead: bulletMark, text: brief(sentence, sentenceLimit), style: faint})
 		}
+		if len(hidden) > 0 {
+			n.more = append(n.more, phrase{lead: bulletMark, text: fmt.Sprintf("and %d more, with -o markdown", len(hidden)), style: faint})
+		}
 	}
-	if !f.Until.IsZero() {
+	if !f.Until.IsZero() && !strings.Contains(f.Message, When(f.Until)) {
 		n.more = append(n.more, phrase{lead: bulletMark, text: "AWS should let go by " + When(f.Until) + "."})
 	}
 	if f.Owner != nil {

@@ -289,14 +289,14 @@ func ByResource(findings []report.Finding) []Held {
 	return groups
 }
 
-// Codes lists the runbooks of a report, the leading one first.
+// Codes lists the runbooks of a report, the leading one first. A mere note needs none.
 func Codes(r *report.Report) []report.Code {
 	var codes []report.Code
 	if r.Verdict != report.Clear {
 		codes = append(codes, r.Lead())
 	}
 	for _, f := range r.Findings {
-		if !slices.Contains(codes, f.Code) {
+		if f.Severity != report.Note && !slices.Contains(codes, f.Code) {
 			codes = append(codes, f.Code)
 		}
 	}

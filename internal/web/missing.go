@@ -55,7 +55,7 @@ func (s *server) find(state *fleet.State, r *http.Request) (*fleet.Problem, *abs
 	default:
 		a.Title = "No known problem with " + name
 		a.Text = fmt.Sprintf("The last good poll of %s, at %s, found no troubled root stack of that name. "+
-			"It has been cured or deleted, is left out by the config, or is spelled another way.", place, render.When(target.LastSuccess))
+			"It is healthy now, has been deleted, is left out by the config, or is spelled another way.", place, render.When(target.LastSuccess))
 		if !target.OK {
 			a.Text += " Polls have failed since then: " + target.Error
 		} else if target.Pending > 0 {
