@@ -35,7 +35,7 @@ func dashboardJSON(fs.FS) ([]byte, error) {
 			ColorMode(common.BigValueColorModeNone)).
 		WithPanel(figure("Stacks with a problem", `count(group by (aws_account_id, aws_region, stack) (@problem{@selected}))`+orZero)).
 		WithPanel(figure("Failed rollbacks", `count(group by (aws_account_id, aws_region, stack) (@problem{@selected, problem="rollback_failed"}))`+orZero)).
-		WithPanel(figure("Regions not readable", `sum(1 - max by (aws_account_id, aws_region) (stackdiag_poll_success{@selected}))`)).
+		WithPanel(figure("Regions not readable", `sum(1 - max by (aws_account, aws_region) (stackdiag_poll_success{@selected}))`)).
 		WithPanel(stuckStacks()).
 		WithPanel(graph("Problems", "short", "{{problem}}", `count by (problem) (`+problems+`)`)).
 		WithPanel(graph("Blockers by cause", "short", "{{code}}",
