@@ -22,6 +22,7 @@ const (
 )
 
 func dashboardJSON(fs.FS) ([]byte, error) {
+	//nolint:staticcheck // Only the newest Grafana loads the v2 model that the SDK prefers.
 	board, err := dashboard.NewDashboardBuilder("stackdiag").
 		Uid("stackdiag").
 		Description("CloudFormation stacks that are stuck, why, and whether stackdiag can see them.").

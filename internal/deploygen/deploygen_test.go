@@ -114,7 +114,7 @@ func TestGrafanaReadsTheCauseFromItsSecondQuery(t *testing.T) {
 
 func TestDashboardFitsGrafanasSchema(t *testing.T) {
 	plugins.RegisterDefaultPlugins()
-	var board dashboard.Dashboard
+	var board dashboard.Dashboard //nolint:staticcheck // We ship the classic model.
 	// The SDK reports success as an empty list of errors, which is not nil.
 	if err := board.UnmarshalJSONStrict(read(t, "deploy/grafana/dashboard.json")); err != nil && err.Error() != "" {
 		t.Fatal(err)
