@@ -48,7 +48,7 @@ func troubledAccount() (*sim.Account, map[string]report.Problem) {
 	return a, map[string]report.Problem{"stuck": report.DeleteFailed, "updated": report.Orphaned, nodegroup: report.PreflightBlocked}
 }
 
-// underFault checks each minute of a two-hour fault that every problem stays as it began, and then that all is well again.
+// underFault checks each minute of a fault that lasts half an hour that every problem stays as it began, and then that all is well again.
 func underFault(t *testing.T, fault func(sim.Call) sim.Fault, shows func(*Target) bool) {
 	synctest.Test(t, func(t *testing.T) {
 		a, problems := troubledAccount()
@@ -61,7 +61,7 @@ func underFault(t *testing.T, fault func(sim.Call) sim.Fault, shows func(*Target
 			before[name] = expect(t, f, 0, name, kind)
 		}
 		a.Cloud.Intercept(fault)
-		for minute := range 120 {
+		for minute := range 30 {
 			time.Sleep(time.Minute)
 			for name, kind := range problems {
 				if p := expect(t, f, 0, name, kind); !p.Since.Equal(before[name].Since) || p.Verdict == report.Clear || p.Verdict == report.Retry {

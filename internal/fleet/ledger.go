@@ -76,6 +76,8 @@ type trouble struct {
 	report     *report.Report
 	snapshot   *fact.Snapshot
 	traceError string
+	// withheld are the actions that were denied or disabled in every trace of this spell.
+	withheld []report.Gap
 }
 
 func newLedger(accountID, region string) *ledger {

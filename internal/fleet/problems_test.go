@@ -56,7 +56,8 @@ func TestBlindnessResolvesNothing(t *testing.T) {
 				{Verdict: report.Inconclusive, Gaps: []report.Gap{gap(fact.Throttled)}},
 				{Verdict: report.Inconclusive, Gaps: []report.Gap{gap(fact.Denied)}},
 				{}, // The trace crashes.
-				blocked(kind, time.Now(), gap(fact.CutShort)),
+				blocked(kind, time.Now(), gap(fact.Denied)),
+				{Verdict: report.Inconclusive, Gaps: []report.Gap{gap(fact.Denied)}},
 			} {
 				s.find(nodegroup, blind)
 				if p := expect(t, f, 2*time.Hour, nodegroup, kind); !p.Since.Equal(began) || p.Code != "held" || (p.TraceError == "") != (blind.Problem == kind) {

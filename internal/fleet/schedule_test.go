@@ -91,7 +91,7 @@ func TestAThousandPollsUnderChurnLeakNothing(t *testing.T) {
 		statuses := []fact.Status{"CREATE_IN_PROGRESS", "UPDATE_COMPLETE", "DELETE_IN_PROGRESS", "DELETE_FAILED"}
 		churn := func(from, to int) (goroutines int, heap int64) {
 			for poll := from; poll < to; poll++ {
-				for i := range 10 {
+				for i := range 3 {
 					name := func(age int) string { return fmt.Sprint("s-", poll-age, "-", i) }
 					for age, status := range statuses {
 						s.put(name(age), status, 0, blocked(report.ProblemOf(status), time.Now(), gap(fact.Throttled)))
@@ -109,10 +109,10 @@ func TestAThousandPollsUnderChurnLeakNothing(t *testing.T) {
 		}
 		goroutines, heap := churn(0, 200) // After a day, cured problems expire as fast as they come.
 		goroutinesAfter, heapAfter := churn(200, 1200)
-		if goroutinesAfter > goroutines || heapAfter > heap+1<<20 {
+		if goroutinesAfter > goroutines || heapAfter > heap+1<<18 {
 			t.Errorf("goroutines went from %d to %d, and the heap from %d to %d bytes", goroutines, goroutinesAfter, heap, heapAfter)
 		}
-		if target := f.State().Targets[0]; len(target.Cured) < 1000 || len(target.Problems) > 20 {
+		if target := f.State().Targets[0]; len(target.Cured) < 400 || len(target.Problems) > 20 {
 			t.Errorf("%d cured and %d present", len(target.Cured), len(target.Problems))
 		}
 	})

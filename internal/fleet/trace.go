@@ -80,7 +80,7 @@ func (res result) doubt(e *entry) error {
 	case t == nil:
 		return nil
 	}
-	gap, blinded := blindSpot(r, t.report)
+	gap, blinded := blindSpot(r, t.withheld)
 	milder := slices.Index(precedence, r.Problem) > slices.Index(precedence, t.kind)
 	vaguer := r.Verdict == report.Inconclusive && t.report != nil && t.report.Verdict != report.Inconclusive && !standing(gap)
 	if blinded && (milder && t.report != nil || vaguer) {
@@ -89,12 +89,11 @@ func (res result) doubt(e *entry) error {
 	return nil
 }
 
-// blindSpot finds a decisive gap. One that the earlier report also had, and that will not mend by itself, hides nothing
-// which that report saw; counting it would keep a cured problem for as long as an optional action is withheld.
-func blindSpot(r, earlier *report.Report) (report.Gap, bool) {
+// blindSpot finds a decisive gap. An action that has been withheld all along hides nothing that an earlier trace saw,
+// and counting it would keep a cured problem for as long as a policy leaves out an optional action.
+func blindSpot(r *report.Report, withheld []report.Gap) (report.Gap, bool) {
 	for _, gap := range r.Gaps {
-		known := earlier != nil && standing(gap) && slices.ContainsFunc(earlier.Gaps, sameGap(gap))
-		if gap.Decisive && !known {
+		if gap.Decisive && !slices.ContainsFunc(withheld, sameGap(gap)) {
 			return gap, true
 		}
 	}
@@ -127,6 +126,9 @@ func (l *ledger) accept(e *entry, res result, now time.Time) {
 		e.pause = 0
 		l.log.Info("diagnosed", "stack", e.stack.Name, "problem", t.kind, "verdict", r.Verdict, "code", r.Lead())
 	}
+	t.withheld = slices.DeleteFunc(slices.Clone(r.Gaps), func(gap report.Gap) bool {
+		return !standing(gap) || t.report != nil && !slices.ContainsFunc(t.withheld, sameGap(gap))
+	})
 	t.report, t.snapshot, t.traceError = r, res.snapshot, ""
 }
 
