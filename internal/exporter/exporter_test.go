@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -119,5 +120,25 @@ func TestManualListsEveryMetricWithItsTypeAndLabels(t *testing.T) {
 	}
 	if diff := cmp.Diff(served, documented); diff != "" {
 		t.Errorf("docs/metrics.md (+) differs from what is served (-):\n%s", diff)
+	}
+}
+
+// BenchmarkScrape serves 100 regions with two problems each, about 2,000 series.
+func BenchmarkScrape(b *testing.B) {
+	state := &fleet.State{}
+	for i := range 100 {
+		place := fleet.Place{Account: "team", AccountID: "111122223333", Region: "eu-west-" + strconv.Itoa(i)}
+		target := &fleet.Target{Place: place, Stacks: map[fact.Status]int{"CREATE_COMPLETE": 98, "DELETE_FAILED": 2}, Calls: map[fleet.Call]int{}}
+		for _, permission := range fact.Actions()[:12] {
+			target.Calls[fleet.Call{Action: permission.Action, Outcome: fact.OK}] = 1
+		}
+		for _, name := range []string{"a", "b"} {
+			target.Problems = append(target.Problems, &fleet.Problem{Place: place, Stack: name, Kind: report.DeleteFailed, Code: fleet.Undiagnosed})
+		}
+		state.Targets = append(state.Targets, target)
+	}
+	handler := exporter.New(func() *fleet.State { return state }, &url.URL{}, "").Handler(slog.New(slog.DiscardHandler))
+	for b.Loop() {
+		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/metrics", nil))
 	}
 }

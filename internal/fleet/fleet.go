@@ -37,6 +37,7 @@ type Options struct {
 type Fleet struct {
 	options   Options
 	newSource func(aws.Config, collector.Options) source
+	turns     turns
 	born      time.Time
 	ready     atomic.Bool
 
@@ -54,7 +55,7 @@ func New(options Options) *Fleet {
 	if options.LoadConfig == nil {
 		options.LoadConfig = collector.LoadConfig
 	}
-	return &Fleet{options: options, newSource: newAWSSource, born: time.Now(), cancel: func() {}}
+	return &Fleet{options: options, newSource: newAWSSource, turns: make(turns, tracesAtOnce), born: time.Now(), cancel: func() {}}
 }
 
 // Watch polls and traces in the background until ctx ends or Stop is called. Called again, it changes to the new config

@@ -15,6 +15,8 @@ type job struct {
 	request fact.Request
 	// lookFirst puts a plain diagnosis before a preflight, which would not see an orphan or a cancelled delete.
 	lookFirst bool
+	// urgent traces wait for no turn.
+	urgent bool
 }
 
 // run makes the job's traces.

@@ -29,7 +29,7 @@ func (l *ledger) nextJob(now time.Time, freshOnly bool) (*job, time.Time) {
 		return nil, next
 	}
 	request := fact.Request{Topic: fact.TopicStack, Target: string(e.stack.ID), Preflight: e.preflight, OverdueAfter: l.cfg.Stacks.OverdueAfter}
-	return &job{e, e.changes, request, e.preflight && e.mayHide}, time.Time{}
+	return &job{entry: e, changes: e.changes, request: request, lookFirst: e.preflight && e.mayHide, urgent: e.lane == fresh}, time.Time{}
 }
 
 // abandon puts back a trace that a reload cut off.

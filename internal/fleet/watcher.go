@@ -23,8 +23,8 @@ const (
 	traceTimeout = 5 * time.Minute
 )
 
-// watcher polls and traces one place under one config. It shares no lock, queue or rate limit with another, so a slow
-// account delays nobody else.
+// watcher polls and traces one place under one config. It has its own queue and rate limits, so a slow account holds
+// up no other.
 type watcher struct {
 	fleet   *Fleet
 	cfg     *config.Config
@@ -98,6 +98,9 @@ func (w *watcher) sweep(ctx context.Context) {
 }
 
 func (w *watcher) trace(ctx context.Context, j *job) {
+	if !j.urgent {
+		defer w.fleet.turns.take(ctx)()
+	}
 	res := w.attempt(ctx, j)
 	if ctx.Err() != nil {
 		w.ledger.abandon(j)
