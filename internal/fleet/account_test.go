@@ -140,7 +140,6 @@ func BenchmarkPoll(b *testing.B) {
 			}
 			with := liveHeap()
 			runtime.KeepAlive(f)
-			f = nil
 			b.ReportMetric(float64(with-liveHeap())/float64(size), "kept-B/stack")
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/stack")
 			runtime.KeepAlive(a)

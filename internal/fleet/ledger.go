@@ -177,12 +177,16 @@ func (l *ledger) setPending(e *entry, pending bool) {
 	e.pending = pending
 }
 
+// setGaps logs a kind of gap only when the first stack has it.
 func (l *ledger) setGaps(e *entry, gaps []report.Gap) {
+	for _, gap := range gaps {
+		call := Call{gap.Action, gap.Reason}
+		if l.gaps[call]++; l.gaps[call] == 1 && unintended(gap) {
+			l.log.Warn("a read failed", "stack", e.stack.Name, "action", gap.Action, "reason", gap.Reason, "detail", gap.Detail)
+		}
+	}
 	for _, gap := range e.gaps {
 		l.gaps[Call{gap.Action, gap.Reason}]--
-	}
-	for _, gap := range gaps {
-		l.gaps[Call{gap.Action, gap.Reason}]++
 	}
 	e.gaps = gaps
 }
