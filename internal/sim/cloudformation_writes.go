@@ -22,7 +22,7 @@ var stackPolls = []string{"DescribeStacks", "ListStacks", "DescribeStackEvents"}
 
 func (s *Stack) assumeRole(r *request) error {
 	arn := cmp.Or(r.get("RoleARN"), s.RoleARN)
-	if arn != "" && s.account.Cloud.role(arn) == nil {
+	if role := s.account.Cloud.role(arn); arn != "" && (role == nil || role.Trusts != stackService) {
 		return invalid("Role %s is invalid or cannot be assumed", arn)
 	}
 	s.RoleARN = arn

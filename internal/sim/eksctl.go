@@ -62,8 +62,7 @@ func (a *Account) Eksctl(name string) *Eksctl {
 		s.Declare("RouteTableAssociationPublic"+zone, public.Associate(outer))
 		if nat == nil {
 			nat = Add(s, "NATGateway", outer.NATGateway())
-			// AWS retries the detach until the NAT gateway has gone; here the order must be given.
-			s.Declare("NATIP", nat.Address).DependsOn = one("VPCGatewayAttachment")
+			s.Declare("NATIP", nat.Address)
 		}
 		private := Add(s, "PrivateRouteTable"+zone, e.VPC.RouteTable())
 		s.Declare("NATPrivateSubnetRoute"+zone, private.RouteVia(nat))

@@ -9,6 +9,8 @@ import (
 	"time"
 )
 
+const stackService = "cloudformation.amazonaws.com"
+
 // Role is an IAM role. Any account of the cloud may assume it.
 type Role struct {
 	Name    string    `xml:"RoleName"`
@@ -19,6 +21,8 @@ type Role struct {
 	Tags    Tags      `xml:"Tags"`
 	// ExternalID, if set, must be given to assume the role.
 	ExternalID string `xml:"-"`
+	// Trusts is the service that its trust policy names.
+	Trusts string `xml:"-"`
 	// Attached holds the ARNs of managed policies, and Inline the documents of the others by name.
 	Attached []string          `xml:"-"`
 	Inline   map[string]string `xml:"-"`
@@ -32,7 +36,7 @@ type Role struct {
 // Role makes a role with some of AWS's managed policies, by name. A stack that declares it declares those too.
 func (a *Account) Role(name string, policies ...string) *Role {
 	role := &Role{Name: name, ID: "AROA" + strings.ToUpper(a.hex(17)), ARN: a.globalARN("iam", "role/"+name), Path: "/",
-		Created: past(400 * Day), Tags: Tags{}, Inline: map[string]string{}, account: a}
+		Created: past(400 * Day), Tags: Tags{}, Inline: map[string]string{}, Trusts: stackService, account: a}
 	role.declared = convert(policies, role.Attach)
 	return a.Roles.put(name, role)
 }
@@ -141,7 +145,13 @@ func iamList[T any](r *request, name string, all []T) (any, error) {
 }
 
 var iamOperations = []operation{
-	{"iam", "GetRole", "", onRole(func(role *Role, _ *request) (any, error) { return elements{{"Role", role}}, nil })},
+	{"iam", "GetRole", "", onRole(func(role *Role, _ *request) (any, error) {
+		trust := `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"` + role.Trusts + `"}}]}`
+		return elements{{"Role", struct {
+			*Role
+			AssumeRolePolicyDocument string
+		}{role, url.PathEscape(trust)}}}, nil
+	})},
 	{"iam", "ListAttachedRolePolicies", "", onRole(func(role *Role, r *request) (any, error) {
 		return iamList(r, "AttachedPolicies", convert(role.Attached, func(arn string) elements {
 			return elements{{"PolicyArn", arn}, {"PolicyName", arn[strings.LastIndex(arn, "/")+1:]}}

@@ -68,32 +68,58 @@ func (res *Resource) settled() bool {
 	return res.Status == deleteComplete || res.Status == deleteSkipped
 }
 
-// advance deletes each resource that nothing left depends on. What a failed resource depends on is not reached.
+// advance deletes what it can, and then fails on the rest or keeps it hanging.
 func (d *run) advance() {
+	s := d.stack
+	held, reasons := d.sweep()
+	switch {
+	case len(held) > 0 && d.hang:
+		if s.parent == nil || s.parent.Status != deleteInProgress { // A deleting parent resumes its children.
+			s.account.hanging = append(s.account.hanging, d)
+		}
+		return
+	case len(held) > 0 && d.force:
+		d.retain = append(d.retain, convert(held, func(res *Resource) string { return res.LogicalID })...)
+		d.advance()
+		return
+	}
+	for _, res := range held {
+		s.setResource(d.next(), res, deleteFailed, reasons[res])
+	}
+	d.finish(held)
+}
+
+// sweep deletes each resource that nothing left depends on, so what a held one depends on is not reached.
+// As CloudFormation does, it tries a held resource again for as long as others are still going.
+func (d *run) sweep() (held []*Resource, reasons map[*Resource]string) {
 	pending := where(d.targets, func(res *Resource) bool { return !res.settled() })
 	needs, dependents := dependencies(pending)
-	queue := where(pending, func(res *Resource) bool { return dependents[res] == 0 })
-	slices.Reverse(queue)
-	var failed []*Resource
-	for i := 0; i < len(queue); i++ {
-		if !d.delete(queue[i]) {
-			failed = append(failed, queue[i])
-			continue
-		}
-		for _, needed := range needs[queue[i]] {
-			if dependents[needed]--; dependents[needed] == 0 {
-				queue = append(queue, needed)
+	held, reasons = where(pending, func(res *Resource) bool { return dependents[res] == 0 }), map[*Resource]string{}
+	slices.Reverse(held)
+	for progress := true; progress; {
+		queue := held
+		held, progress = nil, false
+		for i := 0; i < len(queue); i++ {
+			res := queue[i]
+			if reasons[res] == "" || res.Type != stackType {
+				reasons[res] = d.delete(res)
+			}
+			if reasons[res] != "" {
+				held = append(held, res)
+				continue
+			}
+			progress = true
+			for _, needed := range needs[res] {
+				if dependents[needed]--; dependents[needed] == 0 {
+					queue = append(queue, needed)
+				}
 			}
 		}
 	}
-	switch a := d.stack.account; {
-	case len(failed) == 0 && len(queue) < len(pending):
+	if len(held) == 0 && len(reasons) < len(pending) {
 		panic("sim: circular dependency in " + d.stack.Name)
-	case len(failed) == 0 || !d.hang:
-		d.finish(failed)
-	case d.stack.parent == nil || d.stack.parent.Status != deleteInProgress: // A deleting parent resumes its children.
-		a.hanging = append(a.hanging, d)
 	}
+	return held, reasons
 }
 
 func (a *Account) resumeHanging() {
@@ -105,12 +131,12 @@ func (a *Account) resumeHanging() {
 	}
 }
 
-// delete says whether the resource is out of the way.
-func (d *run) delete(res *Resource) bool {
+// delete returns why the resource is still in the way, if it is.
+func (d *run) delete(res *Resource) string {
 	s := d.stack
 	if strings.HasPrefix(res.DeletionPolicy, "Retain") || slices.Contains(d.retain, res.LogicalID) {
 		s.setResource(d.next(), res, deleteSkipped, "")
-		return true
+		return ""
 	}
 	if res.Status != deleteInProgress {
 		s.setResource(d.next(), res, deleteInProgress, "")
@@ -119,23 +145,16 @@ func (d *run) delete(res *Resource) bool {
 		if res.Reason != res.Waiting {
 			s.setResource(d.next(), res, deleteInProgress, res.Waiting)
 		}
-		return false
+		return res.Waiting
 	}
-	switch reason := d.attempt(res); {
-	case reason == "":
+	reason := d.attempt(res)
+	if reason == "" {
 		s.setResource(d.next(), res, deleteComplete, "")
 		if d.byClient && res.Type != stackType {
 			s.account.record(DeletedByStack, res.PhysicalID)
 		}
-	case d.force:
-		s.setResource(d.next(), res, deleteSkipped, "")
-	case d.hang:
-		return false
-	default:
-		s.setResource(d.next(), res, deleteFailed, reason)
-		return false
 	}
-	return true
+	return reason
 }
 
 // attempt returns why the resource cannot go, in CloudFormation's words.

@@ -202,3 +202,22 @@ func TestEveryStackIsListedOnceWhateverThePaging(t *testing.T) {
 	equal(t, slices.Equal(names[:3], []string{"s1", "s2", "s3"}), false)
 	equal(t, len(slices.Compact(slices.Sorted(slices.Values(names)))), 24)
 }
+
+func TestADeleteOutlastsWhatTheStackItselfRemoves(t *testing.T) {
+	a := newAccount()
+	vpc, s := a.VPC(), a.Stack("app")
+	host := sim.Add(s, "Host", vpc.Group("host"))
+	host.Allow(sim.Add(s, "Peer", vpc.Group("peer")), 443)
+	equal(t, deleteStack(t, a, s), "DELETE_COMPLETE")
+}
+
+func TestAForcedDeleteAbandonsWhatFails(t *testing.T) {
+	a := newAccount()
+	s := a.Stack("app")
+	s.Declare("Role", a.Role("writer"))
+	s.Declare("Bucket", a.Bucket("logs", 1)).DependsOn = []string{"Role"}
+	s.Delete(time.Hour)
+	must(cfn.NewFromConfig(a.Config()).DeleteStack(t.Context(), &cfn.DeleteStackInput{StackName: &s.ID, DeletionMode: cfntypes.DeletionModeForceDeleteStack}))
+	a.Settle()
+	equal(t, []string{s.Status, s.Resource("Bucket").Status, s.Resource("Role").Status}, []string{"DELETE_COMPLETE", "DELETE_SKIPPED", "DELETE_COMPLETE"})
+}

@@ -49,8 +49,10 @@ func (s *Stack) beginCleanup(c *clock, logicalID string, with Thing) *run {
 	d.finish = func(failed []*Resource) {
 		reason := ""
 		for _, orphan := range failed {
-			d.delete(orphan)
-			d.delete(orphan)
+			for range 2 {
+				refusal := d.delete(orphan)
+				s.setResource(c.next(), orphan, deleteFailed, refusal)
+			}
 			reason = "Update successful. One or more resources could not be deleted."
 		}
 		s.Resources = without(s.Resources, d.targets...)
