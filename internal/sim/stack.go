@@ -63,9 +63,11 @@ type Resource struct {
 	Status     string `xml:"ResourceStatus"`
 	Reason     string `xml:"ResourceStatusReason,omitempty"`
 
-	DeletionPolicy string   `xml:"-"`
-	DependsOn      []string `xml:"-"`
-	CDKPath        string   `xml:"-"`
+	DeletionPolicy string `xml:"-"`
+	// PolicyCondition, if set, hides DeletionPolicy behind an Fn::If on that condition.
+	PolicyCondition string   `xml:"-"`
+	DependsOn       []string `xml:"-"`
+	CDKPath         string   `xml:"-"`
 	// Refusal is the reason, word for word, with which every delete of it fails.
 	Refusal string `xml:"-"`
 	// Waiting is the reason that its delete shows while it hangs. It hangs until that is cleared.
@@ -73,7 +75,9 @@ type Resource struct {
 	// RollbackRefusal is the reason with which every rollback of its update fails.
 	RollbackRefusal string `xml:"-"`
 
-	thing      Thing
+	thing Thing
+	// thingID is what others refer to it by, even if a scenario gives it the PhysicalID of an older stack.
+	thingID    string
 	properties properties
 	changed    time.Time
 }
@@ -106,7 +110,7 @@ func (s *Stack) Declare(logicalID string, thing Thing) *Resource {
 func (s *Stack) adopt(res *Resource, thing Thing) {
 	d := thing.declaration()
 	res.Type, res.PhysicalID, res.properties, res.thing = d.resourceType, d.id, d.properties, thing
-	s.account.declaredBy[d.id] = s
+	res.thingID, s.account.declaredBy[d.id] = d.id, s
 	if d.tags != nil {
 		maps.Copy(d.tags, s.Tags)
 		maps.Copy(d.tags, Tags{"aws:cloudformation:stack-id": s.ID, "aws:cloudformation:stack-name": s.Name, "aws:cloudformation:logical-id": res.LogicalID})

@@ -205,7 +205,7 @@ func (d *run) attemptNested(child *Stack) string {
 func dependencies(resources []*Resource) (needs map[*Resource][]*Resource, dependents map[*Resource]int) {
 	byName := map[string]*Resource{}
 	for _, res := range resources {
-		byName[res.LogicalID], byName[res.PhysicalID] = res, res
+		byName[res.LogicalID], byName[res.thingID] = res, res
 	}
 	needs, dependents = map[*Resource][]*Resource{}, map[*Resource]int{}
 	for _, res := range resources {

@@ -36,7 +36,7 @@ const secretParameter = "DatabasePassword"
 
 type templateResource struct {
 	Type           string
-	DeletionPolicy string            `json:",omitempty"`
+	DeletionPolicy any               `json:",omitempty"`
 	DependsOn      []string          `json:",omitempty"`
 	Metadata       map[string]string `json:",omitempty"`
 	Properties     properties        `json:",omitempty"`
@@ -45,7 +45,7 @@ type templateResource struct {
 func (s *Stack) template() (string, error) {
 	declared := map[string]*Resource{}
 	for _, res := range s.Resources {
-		declared[ID(res.thing)] = res
+		declared[res.thingID] = res
 	}
 	expression := func(id ref) any {
 		switch res := declared[string(id)]; {
@@ -60,7 +60,12 @@ func (s *Stack) template() (string, error) {
 	}
 	resources := map[string]templateResource{}
 	for _, res := range s.Resources {
-		entry := templateResource{res.Type, res.DeletionPolicy, res.DependsOn, nil, res.properties.resolve(expression)}
+		entry := templateResource{Type: res.Type, DependsOn: res.DependsOn, Properties: res.properties.resolve(expression)}
+		if res.PolicyCondition != "" {
+			entry.DeletionPolicy = properties{"Fn::If": []string{res.PolicyCondition, "Retain", "Delete"}}
+		} else if res.DeletionPolicy != "" {
+			entry.DeletionPolicy = res.DeletionPolicy
+		}
 		if res.CDKPath != "" {
 			entry.Metadata = map[string]string{"aws:cdk:path": res.CDKPath}
 		}
