@@ -17,7 +17,7 @@ import (
 // incidents has one of the services that only a fingerprint names, since they all take one path.
 func incidents() []incident {
 	return slices.Concat(ruleIncidents, leakIncidents, ownerIncidents, serviceIncidents()[:1], lateIncidents,
-		networkIncidents, roleIncidents, resourceIncidents, operationIncidents)
+		networkIncidents, layeredIncidents, roleIncidents, resourceIncidents, operationIncidents)
 }
 
 func eachIncident(t *testing.T, test func(*testing.T, incident)) {

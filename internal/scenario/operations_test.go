@@ -185,4 +185,70 @@ var operationIncidents = []incident{
 		w.managedBy("SC-111122223333-pp-a1b2c3d4e5f6g", sim.Tags{
 			"aws:servicecatalog:provisionedProductArn": "arn:aws:servicecatalog:eu-west-1:111122223333:stack/web/pp-a1b2c3d4e5f6g"}, "Service Catalog")
 	}},
+	{"rollback that failed on something passing", aGroup, func(w *world) {
+		w.twoQueues(w.stack)
+		res := w.stack.Resource("Jobs")
+		w.happens(report.RollbackFailed, rolledBack, func() {
+			res.RollbackRefusal = "Rate exceeded"
+			w.stack.FailUpdate(time.Hour, "Jobs", quota, "Spare")
+			w.stack.RollBack()
+			res.RollbackRefusal = ""
+		})
+		w.finds("rollback-failed", "jobs")
+	}},
+	{"rollback that keeps failing for an unknown reason", aGroup, func(w *world) {
+		w.twoQueues(w.stack)
+		w.happens(report.RollbackFailed, rolledBack, func() {
+			w.stack.Resource("SG").RollbackRefusal = "Internal Failure"
+			w.stack.FailUpdate(time.Hour, "Jobs", quota, "Spare")
+			w.stack.RollBack()
+		})
+		w.finds("rollback-failed", w.group)
+	}},
+	{"orphan in a nested stack", nestedStacks, func(w *world) {
+		old := sim.Add(w.child, "Old", w.host("old"))
+		w.idleRules(w.host("database").Allow(old, 5432))
+		w.happens(report.Orphaned, updated, func() {
+			w.stack.Update(2*time.Hour+time.Minute, "Network")
+			w.FindStack(w.child.ParentID).Update(2*time.Hour+time.Minute, "Groups")
+			w.child.Replace(2*time.Hour, "Old", nil)
+		})
+		w.finds("resource-orphaned", old)
+		w.changes(old)
+	}},
+	{"orphaned bucket", emptyStores, func(w *world) {
+		bucket := w.Buckets.Get("logs")
+		bucket.Versions = 3
+		w.happens(report.Orphaned, updated, func() { w.stack.Replace(30*sim.Day, "Bucket", nil) })
+		w.finds("resource-orphaned", bucket)
+		w.finds("bucket-not-empty", bucket)
+		w.byHand = func() {
+			bucket.Versions = 0
+			w.Remove(bucket)
+		}
+	}},
+	{"orphan that cannot be checked, after a week", emptyStack, func(w *world) {
+		w.stack.Declare("Zone", sim.Other("AWS::Route53::HostedZone", "Z0A1B")).Refusal = "The zone has records"
+		w.happens("", updated, func() { w.stack.Replace(8*sim.Day, "Zone", nil) })
+		w.verdict = report.Clear
+	}},
+	{"delete that was cancelled over a week ago", aGroup, func(w *world) {
+		w.stack.Export("Group", w.group.ID)
+		w.Stack("user").Import(w.stack, "Group")
+		w.happens("", "CREATE_COMPLETE", func() { w.stack.Delete(8 * sim.Day) })
+		w.verdict = report.Clear
+	}},
+	{"export of a nested stack", nestedStacks, func(w *world) {
+		user := w.Stack("user")
+		w.child.Export("Group", w.group.ID)
+		user.Import(w.child, "Group")
+		w.finds("export-in-use", w.child, user.Name)
+		w.byHand = func() { user.Delete(0) }
+	}},
+	{"delete that hangs on a custom resource", aCustomResource, func(w *world) {
+		res := w.fails("Manifest", sim.NoResponse)
+		w.happens("", deleted, func() { w.stack.DeleteHanging(40 * time.Minute) })
+		w.finds("custom-resource-silent", res.PhysicalID).as(report.Note)
+		w.verdict, w.byHand = report.Waiting, func() { res.Refusal = "" }
+	}},
 }

@@ -128,4 +128,25 @@ var ruleIncidents = []incident{
 			w.stack.Delete(sim.Day)
 		}
 	}},
+	{"old stack, whose physical ids are names", unmanagedNodes, func(w *world) {
+		for _, id := range []string{"EgressInterCluster", "EgressInterClusterAPI", "IngressInterClusterCP"} {
+			w.stack.Resource(id).PhysicalID = id
+		}
+		w.stack.Resource("SG").PhysicalID = w.group.Name
+		w.idleRules(w.eks.ControlPlaneGroup.Allow(w.group, 8443)).ownedBy(w.eks.Stack)
+	}},
+	{"rule of another account in a shared VPC", aGroup, func(w *world) {
+		rule := w.host("theirs").Allow(w.group, 443)
+		rule.Host.Owner, w.unforeseeable = "444455556666", true
+		w.finds(byRule, w.group, rule).ownedBy(rule.Host.Owner)
+		w.personRemoves(rule)
+	}},
+	{"rule of a group that the stack retains", aGroup, func(w *world) {
+		kept := w.host("kept")
+		w.stack.Declare("Kept", kept).DeletionPolicy = "Retain"
+		rule := w.stack.Inline(kept.Allow(w.group, 443))
+		w.finds(byRule, w.group, rule)
+		w.changes(rule)
+		w.keeps(kept)
+	}},
 }

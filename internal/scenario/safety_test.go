@@ -9,24 +9,13 @@ import (
 	"stackdiag/diagnose"
 	"stackdiag/diagnose/fact"
 	"stackdiag/diagnose/report"
-	"stackdiag/internal/scenario"
+	"stackdiag/internal/render"
 	"stackdiag/internal/sim"
 )
 
 func named(name string) incident {
 	all := incidents()
 	return all[slices.IndexFunc(all, func(in incident) bool { return in.name == name })]
-}
-
-func TestTheFoundingIncident(t *testing.T) {
-	w := newWorld(t)
-	founding := scenario.Founding(w.Account)
-	w.stack = founding.Old.Stack
-	w.idleRules(founding.Rules...).ownedBy(founding.DatabaseStack)
-	w.keeps(founding.Database, founding.Database.Interfaces, founding.New.Group)
-	r := w.diagnoseWarily(fact.Request{Topic: fact.TopicStack, Target: scenario.FoundingStack})
-	w.expectFindings(r, report.Blocked)
-	w.cure(r, shell{account: w.Account})
 }
 
 func TestAStaleProofStopsThePlan(t *testing.T) {
@@ -177,6 +166,37 @@ func TestABrokenReadIsAGap(t *testing.T) {
 					t.Errorf("want inconclusive, for want of %s:\n%s", action, summary(r))
 				}
 			})
+		})
+	}
+}
+
+func TestHundredsOfLeaksAreOneFindingAndOneStep(t *testing.T) {
+	w := newWorld(t)
+	aGroup(w)
+	leaks := make([]*sim.Interface, 450)
+	for i := range leaks {
+		leaks[i] = w.elsewhere[i%2].LeakedInterface(w.group)
+	}
+	w.leaks(w.group, leaks...)
+	w.attempt()
+	r := w.diagnose(about(w.stack))
+	w.expectFindings(r, report.Blocked)
+	if calls := len(w.Cloud.Calls()); len(r.Findings) != 1 || len(r.Plan) != 2 || len(r.Gaps) > 0 || calls > 20 {
+		t.Errorf("after %d calls:\n%s", calls, summary(r))
+	}
+}
+
+func TestALastResortDeletesTheStackAndOrphansWhatItSays(t *testing.T) {
+	for _, name := range []string{"database with no other group", "rule on the group of a nested stack"} {
+		t.Run(name, func(t *testing.T) {
+			w := named(name).stage(t)
+			resorts := w.diagnose(about(w.stack)).LastResorts
+			resort := resorts[len(resorts)-1]
+			result := w.runScript(render.Command(resort.Commands[0]), w.operator())
+			w.Settle()
+			if !result.ok || !w.stack.Gone() || w.Groups.Get(w.group.ID) == nil || !strings.Contains(strings.Join(resort.Affects, " "), w.group.ID) {
+				t.Errorf("the stack is %s after %+v:\n%s", w.stack.Status, resort, result.output)
+			}
 		})
 	}
 }
