@@ -150,6 +150,9 @@ type Thing interface {
 	remove() error
 }
 
+// Only scenarios use these as things.
+var _ = []Thing{(*Distribution)(nil), (*EndpointService)(nil), (*MountTarget)(nil), (*Peering)(nil)}
+
 type declaration struct {
 	resourceType, id string
 	tags             Tags

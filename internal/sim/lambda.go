@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,6 +112,11 @@ func (f *Function) CustomResource(resourceType string) Thing {
 	return &customResource{resourceType, "custom-" + f.account.hex(12), f}
 }
 
+// verbatim is a reason that CloudFormation gives without any service's envelope.
+type verbatim string
+
+func (v verbatim) Error() string { return string(v) }
+
 type customResource struct {
 	resourceType, id string
 	handler          *Function
@@ -124,7 +128,7 @@ func (c *customResource) declaration() declaration {
 
 func (c *customResource) remove() error {
 	if c.handler.account.Functions.Get(c.handler.Name+":"+latest) == nil {
-		return errors.New(NoResponse)
+		return verbatim(NoResponse)
 	}
 	return nil
 }

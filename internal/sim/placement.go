@@ -49,7 +49,7 @@ func (p *Placement) setGroups(groups []*Group) {
 		for _, i := range p.Interfaces {
 			i.Groups = p.Groups
 		}
-	}, readInterfaces)
+	}, readInterfaces, "DescribeDBInstances", "DescribeDBClusters")
 }
 
 // regroup is a whole operation that replaces the groups of the owner called id.

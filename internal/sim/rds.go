@@ -89,8 +89,12 @@ func (c *DatabaseCluster) remove() error {
 	return c.Writer.remove()
 }
 
+// memberships lists a group that was taken off, as removing, until the interface has lost it too.
 func (d *Database) memberships(r *request) []elements {
-	return convert(shuffled(r, d.Groups), func(g *Group) elements { return elements{{"VpcSecurityGroupId", g.ID}, {"Status", "active"}} })
+	as := func(status string, groups []*Group) []elements {
+		return convert(groups, func(g *Group) elements { return elements{{"VpcSecurityGroupId", g.ID}, {"Status", status}} })
+	}
+	return shuffled(r, append(as("active", d.Groups), as("removing", without(d.Interfaces[0].Groups, d.Groups...))...))
 }
 
 func (d *Database) view(r *request) elements {
