@@ -16,7 +16,7 @@ func Demo(a *sim.Account) Incident {
 	founding.Cluster.Managed("system", false)
 	for _, stage := range []func(*sim.Account){
 		leakedInterfaces, outlivedCluster, karpenterNode, retainedDatabase,
-		failedRollback, lambdaWait, cancelledDelete, nextUpgrade, healthyStacks,
+		failedRollback, lambdaWait, lambdaRelease, blockerGone, cancelledDelete, nextUpgrade, healthyStacks,
 	} {
 		stage(a)
 	}
@@ -80,6 +80,24 @@ func lambdaWait(a *sim.Account) {
 	vpc.Subnet().LambdaInterface("thumbnails-resize", group)
 	s.Declare("Resize", sim.Other("AWS::Lambda::Function", "thumbnails-resize", group)).Waiting = LambdaWaiting
 	s.DeleteHanging(12 * time.Minute)
+}
+
+// lambdaRelease has failed already, on an interface that Lambda is still within its time to release.
+func lambdaRelease(a *sim.Account) {
+	vpc := a.VPC()
+	s := a.Stack("webhooks")
+	group := sim.Add(s, "FunctionGroup", vpc.Group("webhooks-function"))
+	vpc.Subnet().LambdaInterface("webhooks-deliver", group)
+	s.Declare("Deliver", sim.Other("AWS::Lambda::Function", "webhooks-deliver", group))
+	s.Delete(18 * time.Minute)
+}
+
+func blockerGone(a *sim.Account) {
+	s := a.Stack("load-test")
+	vpc := sim.Add(s, "VPC", a.VPC())
+	forgotten := sim.Add(s, "Subnet", vpc.Subnet()).Instance(vpc.DefaultGroup)
+	s.Delete(5 * sim.Day)
+	a.Remove(forgotten)
 }
 
 func cancelledDelete(a *sim.Account) {

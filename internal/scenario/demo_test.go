@@ -16,6 +16,7 @@ func TestTheDemoShowsWhatItMeansTo(t *testing.T) {
 		scenario.FoundingStack: byRule, "eksctl-batch-nodegroup-spot": "interface-leaked", "eksctl-preview-cluster": ofBalancer,
 		"eksctl-ml-karpenter": "role-in-instance-profile", "eksctl-ml-cluster": ofInstance, "billing-v1": "needed-by-retained",
 		"search-eks": "rollback-failed", "thumbnails": "release-pending", "legacy-network": "export-in-use",
+		"webhooks": "release-pending", "load-test": "retry",
 	}
 	for _, s := range w.Stacks.All() {
 		want, found := troubled[s.Name]

@@ -141,7 +141,7 @@ var operationIncidents = []incident{
 	{"create whose rollback failed on a rule", aGroup, func(w *world) {
 		w.twoQueues(w.stack)
 		w.idleRules(w.host("database").Allow(w.group, 5432))
-		w.finds("operation-failed", "jobs")
+		w.finds("operation-failed", "jobs").as(report.Note)
 		w.happens(report.RollbackFailed, deleted, func() {
 			w.stack.FailCreate("Jobs", quota, "Spare")
 			w.stack.RollBack()

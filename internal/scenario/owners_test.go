@@ -72,6 +72,10 @@ var ownerIncidents = []incident{
 		fleet := w.ScalingGroup("workers", w.elsewhere, w.group, w.keeper)
 		w.needsPerson(ofInstance, w.group, fleet, fleet.Launch().Primary, fleet.Launch().Primary)
 	}},
+	{"nodes of a managed nodegroup", aGroup, func(w *world) {
+		nodes := w.Cluster("other", w.elsewhere).Nodegroup("workers", w.Role("workers"), w.group)
+		w.needsPerson(ofInstance, w.group, nodes, nodes.ScalingGroup.Launch().Primary)
+	}},
 	{"node of a live Karpenter", aSubnet, func(w *world) {
 		w.Cluster("ml"+w.suffix, w.elsewhere)
 		node := w.subnet.KarpenterNode("ml", w.keeper)

@@ -82,7 +82,7 @@ func generate(t *rapid.T) *world {
 			w.asked = append(w.asked, made...)
 		}
 	}
-	all := append(ourGroups, w.keeper, w.sharedVPC.Group("bystander"))
+	all := append([]*sim.Group{w.keeper, w.sharedVPC.Group("bystander")}, ourGroups...)
 	for port := range rapid.IntRange(0, 4).Draw(t, "rules") {
 		host, peer := all[rapid.IntRange(0, len(all)-1).Draw(t, "host")], all[rapid.IntRange(0, len(all)-1).Draw(t, "peer")]
 		allow := host.Allow

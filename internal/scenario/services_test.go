@@ -33,6 +33,7 @@ var services = []struct {
 	{"CodeBuild", "", sim.Fingerprint{Requester: "AROAEXAMPLE:AWSCodeBuild-0a1b", Unmanaged: true}},
 	{"CloudShell", "", sim.Fingerprint{Tags: sim.Tags{"ManagedByCloudShell": ""}, Unmanaged: true}},
 	{"API Gateway", "", sim.Fingerprint{Type: "api_gateway_managed", Description: "ENI managed by APIGateway"}},
+	{"AgentCore", "", sim.Fingerprint{Type: "agentic_ai", Unmanaged: true}},
 	{"CloudFront", "", sim.Fingerprint{Type: "cloudfront_managed"}},
 	{"EMR", "", sim.Fingerprint{Description: "AWS ElasticMapReduce"}},
 	{"DAX", "", sim.Fingerprint{Description: "DAX"}},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -111,7 +112,7 @@ func invoke(ctx context.Context, client reflect.Value, operation string, options
 		for key, value := range page {
 			if earlier, isList := all[key].([]any); isList {
 				more, _ := value.([]any)
-				value = append(earlier, more...)
+				value = slices.Concat(earlier, more)
 			}
 			all[key] = value
 		}

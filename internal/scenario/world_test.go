@@ -131,10 +131,7 @@ func (f *wanted) ownedBy(owner any) *wanted {
 	return f
 }
 
-func (f *wanted) inferredOwner(owner any) *wanted {
-	f.owner = ids(owner)[0]
-	return f
-}
+func (f *wanted) inferredOwner(owner any) { f.owner = ids(owner)[0] }
 
 func (f *wanted) as(severity report.Severity) *wanted {
 	f.severity = severity
