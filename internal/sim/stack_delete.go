@@ -151,7 +151,7 @@ func (d *run) delete(res *Resource) string {
 	if reason == "" {
 		s.setResource(d.next(), res, deleteComplete, "")
 		if d.byClient && res.Type != stackType {
-			s.account.record(DeletedByStack, res.PhysicalID)
+			s.account.record(DeletedByStack, res.thingID)
 		}
 	}
 	return reason
