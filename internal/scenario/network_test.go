@@ -41,6 +41,11 @@ var networkIncidents = []incident{
 		acl.Associate(w.subnet)
 		w.leftInVPC(acl)
 	}},
+	{"ACL left in the VPC, on a subnet that is left too", aVPC, func(w *world) {
+		acl, stray := w.vpc.ACL(), w.vpc.Subnet()
+		acl.Associate(stray)
+		w.leftInVPC(acl, stray)
+	}},
 	{"another VPC's group associated with the VPC", aVPC, func(w *world) {
 		w.keeper.Associate(w.vpc)
 		w.leftInVPC(w.keeper)

@@ -62,14 +62,6 @@ func (g *ScalingGroup) remove() error {
 
 var scalingOperations = []operation{
 	{"autoscaling", "DescribeAutoScalingGroups", "", describeScalingGroups},
-	{"autoscaling", "SetInstanceProtection", "", func(a *Account, r *request) (any, error) {
-		g, err := a.ScalingGroups.need(r.get("AutoScalingGroupName"), "ValidationError")
-		if err != nil {
-			return nil, err
-		}
-		g.ScaleInProtected = r.get("ProtectedFromScaleIn") == "true"
-		return r.done(g.Name)
-	}},
 }
 
 func describeScalingGroups(a *Account, r *request) (any, error) {

@@ -51,13 +51,6 @@ var balancerOperations = []operation{
 	{elbV2, "DescribeLoadBalancerAttributes", "", onBalancer(balancers, balancerARN, func(b *Balancer, _ *request) (any, error) {
 		return elements{{"Attributes>member", elements{{"Key", protectionAttribute}, {"Value", b.Protected}}}}, nil
 	})},
-	{elbV2, "ModifyLoadBalancerAttributes", "", onBalancer(balancers, balancerARN, func(b *Balancer, r *request) (any, error) {
-		if r.get("Attributes.member.1.Key") != protectionAttribute {
-			return nil, invalid("The simulated account has only the attribute %s", protectionAttribute)
-		}
-		b.Protected = r.get("Attributes.member.1.Value") == "true"
-		return r.done(b.ARN)
-	})},
 }
 
 func describeBalancers(a *Account, r *request) (any, error) {

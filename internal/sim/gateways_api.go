@@ -20,8 +20,6 @@ var gatewayOperations = []operation{
 	{"ec2", "DeleteEgressOnlyInternetGateway", "", deleter(egressGateway.table, "EgressOnlyInternetGatewayId", egressGateway.notFound)},
 	{"ec2", "DeleteNatGateway", "", deleter(natGateways, "NatGatewayId", noNATGateway)},
 	{"ec2", "ReleaseAddress", "", deleter(addresses, "AllocationId", noAddress)},
-	{"ec2", "AssociateAddress", "", associateAddress},
-	{"ec2", "DisassociateAddress", "", disassociateAddress},
 	{"ec2", "DescribeNatGateways", "", describer[NATGateway]{
 		table: natGateways, set: "natGatewaySet", idParam: "NatGatewayId", idFilter: "nat-gateway-id", notFound: noNATGateway,
 		tags: func(n *NATGateway) Tags { return n.Tags },
@@ -48,31 +46,4 @@ var gatewayOperations = []operation{
 			"public-ip":            func(e *Address) []string { return one(e.IP) },
 		},
 	}.handle},
-}
-
-func associateAddress(a *Account, r *request) (any, error) {
-	e, err := a.Addresses.need(r.get("AllocationId"), noAddress)
-	if err != nil {
-		return nil, err
-	}
-	i, err := a.ownInterface(r.get("NetworkInterfaceId"))
-	if err != nil {
-		return nil, err
-	}
-	e.disassociate()
-	e.Associate(i)
-	return r.done(e.AllocationID)
-}
-
-func disassociateAddress(a *Account, r *request) (any, error) {
-	id := r.get("AssociationId")
-	found := a.Addresses.where(func(e *Address) bool { return id != "" && e.AssociationID == id })
-	if len(found) == 0 {
-		return nil, refuse(noAssociation, "The association ID '%s' does not exist", id)
-	}
-	if _, err := a.ownInterface(found[0].InterfaceID); err != nil {
-		return nil, err
-	}
-	found[0].disassociate()
-	return r.done(found[0].AllocationID)
 }

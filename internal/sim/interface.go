@@ -161,7 +161,6 @@ const noInterface = "InvalidNetworkInterfaceID.NotFound"
 var interfaceOperations = []operation{
 	{"ec2", "DeleteNetworkInterface", "", deleteInterface},
 	{"ec2", "DetachNetworkInterface", "", detachInterface},
-	{"ec2", "AttachNetworkInterface", "", attachInterface},
 	{"ec2", "ModifyNetworkInterfaceAttribute", "", modifyInterface},
 	{"ec2", readInterfaces, "", describer[Interface]{
 		table: func(a *Account) *Table[Interface] { return &a.Interfaces },
@@ -230,22 +229,6 @@ func detachInterface(a *Account, r *request) (any, error) {
 	}
 	i.Attachment.Status = "detaching"
 	a.later(func() { i.Detach() }, readInterfaces)
-	return r.done(i.ID)
-}
-
-func attachInterface(a *Account, r *request) (any, error) {
-	i, err := a.ownInterface(r.get("NetworkInterfaceId"))
-	if err != nil {
-		return nil, err
-	}
-	instance, err := a.Instances.need(r.get("InstanceId"), noInstance)
-	if err != nil {
-		return nil, err
-	}
-	if i.Attachment != nil {
-		return nil, refuse("InvalidNetworkInterface.InUse", "Interface: [%s] in use.", i.ID)
-	}
-	instance.Attach(i).Attachment.DeviceIndex = r.number("DeviceIndex")
 	return r.done(i.ID)
 }
 
