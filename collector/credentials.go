@@ -32,9 +32,6 @@ const httpTimeout = 30 * time.Second
 // httpClients has one client for each profile, since a profile can set its own CA bundle.
 var httpClients sync.Map
 
-// sharedClient hides the SDK's own client type, which each service client would copy with a connection pool of its own.
-type sharedClient struct{ aws.HTTPClient }
-
 // LoadConfig prepares the SDK's configuration. It fetches no credentials yet, and its region may be empty.
 // Copies of the result, with other regions, share their credentials and connections.
 func LoadConfig(ctx context.Context, c Credentials) (aws.Config, error) {
@@ -49,7 +46,7 @@ func LoadConfig(ctx context.Context, c Credentials) (aws.Config, error) {
 	if err != nil {
 		return cfg, fmt.Errorf("loading the AWS configuration: %w", err)
 	}
-	client, _ := httpClients.LoadOrStore(c.Profile, sharedClient{cfg.HTTPClient})
+	client, _ := httpClients.LoadOrStore(c.Profile, reader.Shared(cfg.HTTPClient))
 	cfg.HTTPClient, _ = client.(aws.HTTPClient)
 	if c.RoleARN != "" {
 		cfg.Credentials = assumeRole(cfg, c)

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/acm"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -37,58 +38,53 @@ type Limits struct {
 	OnCall      func(fact.Action, fact.Outcome)
 }
 
-// Clients are the SDK clients of one account and region. Each is made on first use: a quiet region needs two.
+// Clients make the SDK's clients for one account and region.
 type Clients struct {
-	// config is as the caller gave it, without the guard.
-	config   aws.Config
-	limits   Limits
-	limiters sync.Map
-	identity atomic.Pointer[fact.Identity]
-
-	acm            func() *acm.Client
-	autoscaling    func() *autoscaling.Client
-	cloudformation func() *cloudformation.Client
-	cloudfront     func() *cloudfront.Client
-	cloudtrail     func() *cloudtrail.Client
-	ec2            func() *ec2.Client
-	ecr            func() *ecr.Client
-	efs            func() *efs.Client
-	eks            func() *eks.Client
-	elb            func() *elb.Client
-	elbv2          func() *elbv2.Client
-	iam            func() *iam.Client
-	lambda         func() *lambda.Client
-	rds            func() *rds.Client
-	s3             func() *s3.Client
-	sts            func() *sts.Client
+	// config is as the caller gave it, and guarded is what every read uses.
+	config, guarded aws.Config
+	limits          Limits
+	limiters        sync.Map
+	identity        atomic.Pointer[fact.Identity]
 }
 
 // NewClients puts the guard on every client.
 func NewClients(cfg aws.Config, limits Limits) *Clients {
-	c := &Clients{config: cfg, limits: limits}
-	cfg.Retryer = NewRetryer
-	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), c.guard)
-	c.acm = lazy(cfg, acm.NewFromConfig)
-	c.autoscaling = lazy(cfg, autoscaling.NewFromConfig)
-	c.cloudformation = lazy(cfg, cloudformation.NewFromConfig)
-	c.cloudfront = lazy(cfg, cloudfront.NewFromConfig)
-	c.cloudtrail = lazy(cfg, cloudtrail.NewFromConfig)
-	c.ec2 = lazy(cfg, ec2.NewFromConfig)
-	c.ecr = lazy(cfg, ecr.NewFromConfig)
-	c.efs = lazy(cfg, efs.NewFromConfig)
-	c.eks = lazy(cfg, eks.NewFromConfig)
-	c.elb = lazy(cfg, elb.NewFromConfig)
-	c.elbv2 = lazy(cfg, elbv2.NewFromConfig)
-	c.iam = lazy(cfg, iam.NewFromConfig)
-	c.lambda = lazy(cfg, lambda.NewFromConfig)
-	c.rds = lazy(cfg, rds.NewFromConfig)
-	c.s3 = lazy(cfg, s3.NewFromConfig)
-	c.sts = lazy(cfg, sts.NewFromConfig)
+	c := &Clients{config: cfg, guarded: cfg, limits: limits}
+	c.guarded.Retryer, c.guarded.HTTPClient = NewRetryer, Shared(cfg.HTTPClient)
+	c.guarded.APIOptions = append(slices.Clone(cfg.APIOptions), c.guard)
 	return c
 }
 
-func lazy[C, O any](cfg aws.Config, build func(aws.Config, ...func(*O)) *C) func() *C {
-	return sync.OnceValue(func() *C { return build(cfg) })
+// A client is made for each call, which takes microseconds. It must not be kept in a field or passed as a type argument:
+// since html/template calls methods by name, the linker would then keep all its operations, and double the binary.
+
+func (c *Clients) acm() *acm.Client                 { return acm.NewFromConfig(c.guarded) }
+func (c *Clients) autoscaling() *autoscaling.Client { return autoscaling.NewFromConfig(c.guarded) }
+func (c *Clients) cloudformation() *cloudformation.Client {
+	return cloudformation.NewFromConfig(c.guarded)
+}
+func (c *Clients) cloudfront() *cloudfront.Client { return cloudfront.NewFromConfig(c.guarded) }
+func (c *Clients) cloudtrail() *cloudtrail.Client { return cloudtrail.NewFromConfig(c.guarded) }
+func (c *Clients) ec2() *ec2.Client               { return ec2.NewFromConfig(c.guarded) }
+func (c *Clients) ecr() *ecr.Client               { return ecr.NewFromConfig(c.guarded) }
+func (c *Clients) efs() *efs.Client               { return efs.NewFromConfig(c.guarded) }
+func (c *Clients) eks() *eks.Client               { return eks.NewFromConfig(c.guarded) }
+func (c *Clients) elb() *elb.Client               { return elb.NewFromConfig(c.guarded) }
+func (c *Clients) elbv2() *elbv2.Client           { return elbv2.NewFromConfig(c.guarded) }
+func (c *Clients) iam() *iam.Client               { return iam.NewFromConfig(c.guarded) }
+func (c *Clients) lambda() *lambda.Client         { return lambda.NewFromConfig(c.guarded) }
+func (c *Clients) rds() *rds.Client               { return rds.NewFromConfig(c.guarded) }
+func (c *Clients) s3() *s3.Client                 { return s3.NewFromConfig(c.guarded) }
+func (c *Clients) sts() *sts.Client               { return sts.NewFromConfig(c.guarded) }
+
+type sharedClient struct{ aws.HTTPClient }
+
+// Shared hides the SDK's own type of HTTP client, which each service client would copy with a connection pool of its own.
+func Shared(client aws.HTTPClient) aws.HTTPClient {
+	if client == nil {
+		client = awshttp.NewBuildableClient()
+	}
+	return sharedClient{client}
 }
 
 // NewRetryer is the SDK's standard retryer without its quota, which does not refill with time and so would leave a

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"stackdiag/diagnose/fact"
@@ -20,7 +19,7 @@ var pageSize = aws.Int32(1000)
 // listing is one of EC2's Describe calls, whose rows S become facts T. We always filter, and never describe by id:
 // one id that has gone would fail the whole call.
 type listing[S, T any] struct {
-	page func(ctx context.Context, client *ec2.Client, filters []types.Filter, token *string) ([]S, *string, error)
+	page func(ctx context.Context, c *Clients, filters []types.Filter, token *string) ([]S, *string, error)
 	id   func(S) *string
 	fact func(S) T
 	// gone marks rows that EC2 still lists after their delete.
@@ -44,7 +43,7 @@ func (l listing[S, T]) read(ctx context.Context, c *Clients, w where[S], keys []
 	}
 	var rows []S
 	err := paged(func(token *string) (*string, error) {
-		page, next, err := l.page(ctx, c.ec2(), filters, token)
+		page, next, err := l.page(ctx, c, filters, token)
 		rows = append(rows, page...)
 		return next, err
 	})

@@ -22,8 +22,8 @@ var gatewayReaders = []reader{
 }
 
 var natGateways = listing[types.NatGateway, fact.NATGateway]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.NatGateway, *string, error) {
-		out, err := orEmpty(client.DescribeNatGateways(ctx, &ec2.DescribeNatGatewaysInput{Filter: f, NextToken: token}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.NatGateway, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeNatGateways(ctx, &ec2.DescribeNatGatewaysInput{Filter: f, NextToken: token}))
 		return out.NatGateways, out.NextToken, err
 	},
 	id: func(n types.NatGateway) *string { return n.NatGatewayId },
@@ -45,8 +45,8 @@ func attachedVPC(attachments []types.InternetGatewayAttachment) *string {
 }
 
 var internetGateways = listing[types.InternetGateway, fact.Resident]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.InternetGateway, *string, error) {
-		out, err := orEmpty(client.DescribeInternetGateways(ctx, &ec2.DescribeInternetGatewaysInput{Filters: f, NextToken: token}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.InternetGateway, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeInternetGateways(ctx, &ec2.DescribeInternetGatewaysInput{Filters: f, NextToken: token}))
 		return out.InternetGateways, out.NextToken, err
 	},
 	id: func(g types.InternetGateway) *string { return g.InternetGatewayId },
@@ -56,8 +56,8 @@ var internetGateways = listing[types.InternetGateway, fact.Resident]{
 }
 
 var egressGateways = listing[types.EgressOnlyInternetGateway, fact.Resident]{
-	page: func(ctx context.Context, client *ec2.Client, _ []types.Filter, token *string) ([]types.EgressOnlyInternetGateway, *string, error) {
-		out, err := orEmpty(client.DescribeEgressOnlyInternetGateways(ctx, &ec2.DescribeEgressOnlyInternetGatewaysInput{NextToken: token}))
+	page: func(ctx context.Context, c *Clients, _ []types.Filter, token *string) ([]types.EgressOnlyInternetGateway, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeEgressOnlyInternetGateways(ctx, &ec2.DescribeEgressOnlyInternetGatewaysInput{NextToken: token}))
 		return out.EgressOnlyInternetGateways, out.NextToken, err
 	},
 	id: func(g types.EgressOnlyInternetGateway) *string { return g.EgressOnlyInternetGatewayId },
@@ -76,8 +76,8 @@ func vpnGatewayVPC(g types.VpnGateway) *string {
 }
 
 var vpnGateways = listing[types.VpnGateway, fact.Resident]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, _ *string) ([]types.VpnGateway, *string, error) {
-		out, err := orEmpty(client.DescribeVpnGateways(ctx, &ec2.DescribeVpnGatewaysInput{Filters: f}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, _ *string) ([]types.VpnGateway, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeVpnGateways(ctx, &ec2.DescribeVpnGatewaysInput{Filters: f}))
 		return out.VpnGateways, nil, err
 	},
 	id:   func(g types.VpnGateway) *string { return g.VpnGatewayId },
@@ -85,8 +85,8 @@ var vpnGateways = listing[types.VpnGateway, fact.Resident]{
 }
 
 var peerings = listing[types.VpcPeeringConnection, fact.Resident]{
-	page: func(ctx context.Context, client *ec2.Client, _ []types.Filter, token *string) ([]types.VpcPeeringConnection, *string, error) {
-		out, err := orEmpty(client.DescribeVpcPeeringConnections(ctx, &ec2.DescribeVpcPeeringConnectionsInput{NextToken: token}))
+	page: func(ctx context.Context, c *Clients, _ []types.Filter, token *string) ([]types.VpcPeeringConnection, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeVpcPeeringConnections(ctx, &ec2.DescribeVpcPeeringConnectionsInput{NextToken: token}))
 		return out.VpcPeeringConnections, out.NextToken, err
 	},
 	id: func(p types.VpcPeeringConnection) *string { return p.VpcPeeringConnectionId },

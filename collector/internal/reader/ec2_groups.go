@@ -28,8 +28,8 @@ var groupReaders = []reader{
 }
 
 var groups = listing[types.SecurityGroup, fact.Group]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.SecurityGroup, *string, error) {
-		out, err := orEmpty(client.DescribeSecurityGroups(ctx, &ec2.DescribeSecurityGroupsInput{Filters: f, NextToken: token, MaxResults: pageSize}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.SecurityGroup, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeSecurityGroups(ctx, &ec2.DescribeSecurityGroupsInput{Filters: f, NextToken: token, MaxResults: pageSize}))
 		return out.SecurityGroups, out.NextToken, err
 	},
 	id: func(g types.SecurityGroup) *string { return g.GroupId },
@@ -48,8 +48,8 @@ func peers(permissions []types.IpPermission) (ids []*string) {
 }
 
 var rules = listing[types.SecurityGroupRule, fact.Rule]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.SecurityGroupRule, *string, error) {
-		out, err := orEmpty(client.DescribeSecurityGroupRules(ctx, &ec2.DescribeSecurityGroupRulesInput{Filters: f, NextToken: token, MaxResults: pageSize}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.SecurityGroupRule, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeSecurityGroupRules(ctx, &ec2.DescribeSecurityGroupRulesInput{Filters: f, NextToken: token, MaxResults: pageSize}))
 		return out.SecurityGroupRules, out.NextToken, err
 	},
 	id:   func(r types.SecurityGroupRule) *string { return r.SecurityGroupRuleId },
@@ -64,8 +64,8 @@ var rules = listing[types.SecurityGroupRule, fact.Rule]{
 }
 
 var associations = listing[types.SecurityGroupVpcAssociation, fact.GroupAssociation]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.SecurityGroupVpcAssociation, *string, error) {
-		out, err := orEmpty(client.DescribeSecurityGroupVpcAssociations(ctx, &ec2.DescribeSecurityGroupVpcAssociationsInput{Filters: f, NextToken: token}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.SecurityGroupVpcAssociation, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeSecurityGroupVpcAssociations(ctx, &ec2.DescribeSecurityGroupVpcAssociationsInput{Filters: f, NextToken: token}))
 		return out.SecurityGroupVpcAssociations, out.NextToken, err
 	},
 	id: func(a types.SecurityGroupVpcAssociation) *string {

@@ -25,8 +25,8 @@ var instanceReaders = []reader{
 }
 
 var instances = listing[types.Instance, fact.Instance]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) (rows []types.Instance, _ *string, _ error) {
-		out, err := orEmpty(client.DescribeInstances(ctx, &ec2.DescribeInstancesInput{
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) (rows []types.Instance, _ *string, _ error) {
+		out, err := orEmpty(c.ec2().DescribeInstances(ctx, &ec2.DescribeInstancesInput{
 			Filters: f, NextToken: token, MaxResults: pageSize, IncludeManagedResources: aws.Bool(true),
 		}))
 		for _, reservation := range out.Reservations {

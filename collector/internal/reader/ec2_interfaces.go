@@ -21,9 +21,9 @@ var interfaceReaders = []reader{
 }
 
 var interfaces = listing[types.NetworkInterface, fact.Interface]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.NetworkInterface, *string, error) {
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.NetworkInterface, *string, error) {
 		// Without IncludeManagedResources, EC2 hides the interfaces that a service manages.
-		out, err := orEmpty(client.DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{
+		out, err := orEmpty(c.ec2().DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{
 			Filters: f, NextToken: token, MaxResults: pageSize, IncludeManagedResources: aws.Bool(true),
 		}))
 		return out.NetworkInterfaces, out.NextToken, err
@@ -51,8 +51,8 @@ func interfaceFact(n types.NetworkInterface) fact.Interface {
 }
 
 var addresses = listing[types.Address, fact.Address]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, _ *string) ([]types.Address, *string, error) {
-		out, err := orEmpty(client.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: f}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, _ *string) ([]types.Address, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: f}))
 		return out.Addresses, nil, err
 	},
 	id: func(a types.Address) *string { return a.PublicIp },

@@ -29,8 +29,8 @@ func resident(id, vpc *string, tags []types.Tag) fact.Resident {
 }
 
 var vpcs = listing[types.Vpc, fact.Resident]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.Vpc, *string, error) {
-		out, err := orEmpty(client.DescribeVpcs(ctx, &ec2.DescribeVpcsInput{Filters: f, NextToken: token}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.Vpc, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeVpcs(ctx, &ec2.DescribeVpcsInput{Filters: f, NextToken: token}))
 		return out.Vpcs, out.NextToken, err
 	},
 	id:   func(v types.Vpc) *string { return v.VpcId },
@@ -38,8 +38,8 @@ var vpcs = listing[types.Vpc, fact.Resident]{
 }
 
 var subnets = listing[types.Subnet, fact.Subnet]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.Subnet, *string, error) {
-		out, err := orEmpty(client.DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{Filters: f, NextToken: token}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.Subnet, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{Filters: f, NextToken: token}))
 		return out.Subnets, out.NextToken, err
 	},
 	id: func(s types.Subnet) *string { return s.SubnetId },
@@ -49,8 +49,8 @@ var subnets = listing[types.Subnet, fact.Subnet]{
 }
 
 var routeTables = listing[types.RouteTable, fact.Table]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.RouteTable, *string, error) {
-		out, err := orEmpty(client.DescribeRouteTables(ctx, &ec2.DescribeRouteTablesInput{Filters: f, NextToken: token}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.RouteTable, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeRouteTables(ctx, &ec2.DescribeRouteTablesInput{Filters: f, NextToken: token}))
 		return out.RouteTables, out.NextToken, err
 	},
 	id: func(t types.RouteTable) *string { return t.RouteTableId },
@@ -71,8 +71,8 @@ var routeTables = listing[types.RouteTable, fact.Table]{
 }
 
 var acls = listing[types.NetworkAcl, fact.Table]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.NetworkAcl, *string, error) {
-		out, err := orEmpty(client.DescribeNetworkAcls(ctx, &ec2.DescribeNetworkAclsInput{Filters: f, NextToken: token}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.NetworkAcl, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeNetworkAcls(ctx, &ec2.DescribeNetworkAclsInput{Filters: f, NextToken: token}))
 		return out.NetworkAcls, out.NextToken, err
 	},
 	id: func(a types.NetworkAcl) *string { return a.NetworkAclId },
@@ -92,8 +92,8 @@ func sortedTable(t fact.Table) fact.Table {
 }
 
 var endpoints = listing[types.VpcEndpoint, fact.Endpoint]{
-	page: func(ctx context.Context, client *ec2.Client, f []types.Filter, token *string) ([]types.VpcEndpoint, *string, error) {
-		out, err := orEmpty(client.DescribeVpcEndpoints(ctx, &ec2.DescribeVpcEndpointsInput{Filters: f, NextToken: token}))
+	page: func(ctx context.Context, c *Clients, f []types.Filter, token *string) ([]types.VpcEndpoint, *string, error) {
+		out, err := orEmpty(c.ec2().DescribeVpcEndpoints(ctx, &ec2.DescribeVpcEndpointsInput{Filters: f, NextToken: token}))
 		return out.VpcEndpoints, out.NextToken, err
 	},
 	id:   func(e types.VpcEndpoint) *string { return e.VpcEndpointId },
