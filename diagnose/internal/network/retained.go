@@ -13,7 +13,7 @@ import (
 func KeepFor(set *deletion.Set, m *deletion.Member, retained report.Owner, holders ...report.Ref) {
 	set.In.Find(report.Finding{
 		Code: "needed-by-retained", Severity: report.Blocker, Resource: m.Ref(), Holders: holders, Owner: &retained,
-		Message: retained.ID + " is retained and still needs it, so it must be retained too.",
+		Message: "It must be retained too: the retained " + retained.ID + " still needs it.",
 	})
 	set.Keep(m, "Set DeletionPolicy: Retain on "+m.Logical+" too, since the retained "+retained.ID+" needs it.")
 }

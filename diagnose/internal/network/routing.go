@@ -85,7 +85,7 @@ func (t *teardown) traceGateway(found *target) {
 	})
 	ids := []plan.Arg{plan.Flag("internet-gateway-id", found.id), plan.Flag("vpc-id", gateway.VPC)}
 	step := asking(plan.Remove, report.RiskTraffic, "Detach "+found.ref.ID+" from "+vpc.ID+". EC2 refuses while anything there has a public address.",
-		report.Action{Run: t.in.AWS.Command("ec2 detach-internet-gateway", ids...), Tolerate: []string{gatewayNotAttached, "InvalidInternetGatewayID.NotFound"}})
+		report.Action{Run: t.in.AWS.Command("ec2 detach-internet-gateway", ids...), Tolerate: []string{gatewayNotAttached, "InvalidInternetGatewayID.NotFound", "InvalidVpcID.NotFound"}})
 	step.Frees, step.After, step.Affects = []string{found.ref.ID}, []string{vpc.ID + " interfaces"}, []string{vpc.ID + " loses its way to the internet."}
 	step.Undo, step.UndoNote = []report.Command{t.in.AWS.Command("ec2 attach-internet-gateway", ids...)}, "It works only while both exist."
 	t.in.Plan(step)

@@ -145,7 +145,7 @@ func (t *teardown) tables(vpc fact.ID) (found []leftover) {
 	for _, acl := range acls {
 		l := leftover{Resident: acl.Resident, resourceType: "AWS::EC2::NetworkAcl", noun: "network ACL", name: acl.Tags["Name"]}
 		for _, a := range acl.Associations {
-			l.actions = append(l.actions, report.Action{Tolerate: []string{associationNotFound},
+			l.actions = append(l.actions, report.Action{Tolerate: []string{associationNotFound, "InvalidNetworkAclID.NotFound"},
 				Run: t.in.AWS.Command("ec2 replace-network-acl-association", plan.Flag("association-id", a.ID), plan.Flag("network-acl-id", fallback))})
 		}
 		if l.actions = append(l.actions, t.action("delete-network-acl", "network-acl-id", acl.ID, "InvalidNetworkAclID.NotFound")); !acl.Default {
@@ -159,7 +159,7 @@ func (t *teardown) gateways(vpc fact.ID) (found []leftover) {
 	detached := func(resourceType, noun, kind string, r fact.Resident, tolerate string) leftover {
 		ids := []plan.Arg{plan.Flag(kind+"-id", r.ID), plan.Flag("vpc-id", vpc)}
 		return leftover{Resident: r, resourceType: resourceType, noun: noun, undo: t.in.AWS.Command("ec2 attach-"+kind, ids...),
-			actions: []report.Action{{Run: t.in.AWS.Command("ec2 detach-"+kind, ids...), Tolerate: []string{tolerate}}}}
+			actions: []report.Action{{Run: t.in.AWS.Command("ec2 detach-"+kind, ids...), Tolerate: []string{tolerate, "InvalidVpcID.NotFound"}}}}
 	}
 	internet, _ := inquiry.Need(t.in, fact.InternetGatewaysOnVPC, vpc)
 	for _, gateway := range internet {

@@ -97,12 +97,13 @@ func (d *diagnosis) followProgress() {
 		running = []*deletion.Member{{Resource: fact.Resource{Type: deletion.TypeStack, Physical: string(d.root.ID), Status: d.root.Status, At: lastActive}}}
 	}
 	for _, m := range running {
+		// These wait for the same interfaces, whose own deadline counts.
+		if releasing && (m.Type == deletion.TypeFunction || slices.Contains(network.Types, m.Type)) {
+			continue
+		}
 		due := m.At.Add(d.threshold(m))
 		if due.After(d.in.Now) {
 			d.in.WaitUntil(due)
-			continue
-		}
-		if releasing && slices.Contains(network.Types, m.Type) {
 			continue
 		}
 		f := report.Finding{Code: "operation-overdue", Severity: report.Blocker, Resource: m.Ref(),

@@ -44,6 +44,11 @@ func (d *diagnosis) trace() *teardown {
 }
 
 func (d *diagnosis) traceSet(set *deletion.Set) *teardown {
+	for _, m := range set.Having(deletion.Goes) {
+		if m.Failed() && m.Type != deletion.TypeStack {
+			d.in.Report.Reason = cmp.Or(d.in.Report.Reason, reason.Clean(m.Reason))
+		}
+	}
 	t := &teardown{Set: set, Outcome: blocker.Trace(set)}
 	t.unexplained = t.Doubtful
 	found := map[report.Ref]bool{}
@@ -57,7 +62,6 @@ func (d *diagnosis) traceSet(set *deletion.Set) *teardown {
 		if !m.Failed() || m.Type == deletion.TypeStack && (m.Child == nil || m.Child.Status.Failed() || m.Child.Status.InProgress()) {
 			continue
 		}
-		d.in.Report.Reason = cmp.Or(d.in.Report.Reason, reason.Clean(m.Reason))
 		if d.denied(m) || found[m.Ref()] || set.Live || blocker.Explains(m) || d.heldByExport(m) {
 			continue
 		}
