@@ -19,26 +19,11 @@ import (
 	"stackdiag/internal/testtool"
 )
 
-// foundingAccount serves the founding incident on loopback, and points this process's AWS settings at it alone.
 func foundingAccount(t *testing.T) (*sim.Account, scenario.Incident) {
 	t.Helper()
-	a := sim.New().Account(scenario.AccountID, scenario.Region)
-	incident := scenario.Founding(a)
-	if err := a.Cloud.Listen(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(a.Cloud.Close)
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
-		}
-	}
-	for _, variable := range a.Env() {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
+	a := watchedAccount(t)
 	t.Setenv("HOME", t.TempDir())
-	return a, incident
+	return a, scenario.Founding(a)
 }
 
 func stackdiag(t *testing.T, args ...string) (status int, stdout, stderr string) {

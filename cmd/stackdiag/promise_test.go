@@ -1,0 +1,210 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+
+	"stackdiag/diagnose"
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/report"
+	"stackdiag/internal/fleet"
+	"stackdiag/internal/scenario"
+	"stackdiag/internal/testtool"
+)
+
+const promised = "testdata/promised.txt"
+
+var promise = flag.Bool("promise", false, "add what is new to "+promised)
+
+func read(t testing.TB, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestNothingPromisedDisappears(t *testing.T) {
+	before := slices.DeleteFunc(strings.Split(read(t, promised), "\n"), func(line string) bool { return line == "" })
+	now := slices.Concat(commandSurface(newRootCommand()), servedSurface(t), goSurface(t),
+		jsonSurface("json report", reflect.TypeFor[report.Report]()), jsonSurface("json problems", reflect.TypeFor[fleet.Listing]()))
+	for _, runbook := range diagnose.Runbooks() {
+		now = append(now, "code "+string(runbook.Code))
+	}
+	for _, kind := range fact.Kinds() {
+		now = append(now, "question "+string(kind))
+	}
+	var example yaml.Node
+	if err := yaml.Unmarshal([]byte(read(t, testtool.Root(t), "config.example.yaml")), &example); err != nil {
+		t.Fatal(err)
+	}
+	now = append(now, keySurface("config ", &example)...)
+
+	for _, line := range before {
+		if !slices.Contains(now, line) {
+			t.Errorf("promised, and gone: %s", line)
+		}
+	}
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(before, now))))
+	if *promise {
+		if err := os.WriteFile(promised, []byte(strings.Join(all, "\n")+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if added := slices.DeleteFunc(all, func(line string) bool { return slices.Contains(before, line) }); len(added) > 0 {
+		t.Errorf("these are new; if they are meant to last for ever, run this test with -promise:\n%s", strings.Join(added, "\n"))
+	}
+}
+
+func commandSurface(cmd *cobra.Command) []string {
+	if !cmd.HasParent() {
+		cmd.InitDefaultCompletionCmd()
+	}
+	lines := []string{"command " + cmd.CommandPath()}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if lines = append(lines, "flag "+cmd.CommandPath()+" --"+f.Name); f.Shorthand != "" {
+			lines = append(lines, "flag "+cmd.CommandPath()+" -"+f.Shorthand)
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		lines = append(lines, commandSurface(sub)...)
+	}
+	return lines
+}
+
+// servedSurface asks a real daemon. One action is denied, so that the metrics of failures have series too.
+func servedSurface(t *testing.T) (lines []string) {
+	account := watchedAccount(t)
+	scenario.Founding(account)
+	account.Cloud.Deny("cloudtrail:LookupEvents")
+	address, _ := startServing(t, newServeCommand())
+	metrics := awaitPage(t, "http://"+address+"/metrics", `(?s).*`+diagnosedSeries+`.*`)[0]
+	for _, series := range regexp.MustCompile(`(?m)^(stackdiag_\w+)(.*)`).FindAllStringSubmatch(metrics, -1) {
+		lines = append(lines, "metric "+series[1])
+		for _, label := range regexp.MustCompile(`[{,](\w+)="`).FindAllStringSubmatch(series[2], -1) {
+			lines = append(lines, "metric "+series[1]+" "+label[1])
+		}
+	}
+	const stack = "/stacks/{account_id}/{region}/{name}"
+	fill := strings.NewReplacer("{account_id}", scenario.AccountID, "{region}", scenario.Region, "{name}", scenario.FoundingStack, "{code}", "retry")
+	for _, route := range []string{
+		"/", "/metrics", "/-/healthy", "/-/ready", "/runbooks", "/runbooks/{code}", stack, stack + "/plan.sh", stack + "/report.md", stack + "/snapshot.json",
+		"/api/v1/problems", "/api/v1/schema.json", "/api/v1" + stack,
+	} {
+		if _, err := testtool.Get("http://" + address + fill.Replace(route)); err == nil {
+			lines = append(lines, "route "+route)
+		}
+	}
+	return lines
+}
+
+func jsonSurface(path string, t reflect.Type) (lines []string) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		return jsonSurface(path, t.Elem())
+	case reflect.Struct:
+		for _, field := range reflect.VisibleFields(t) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+				lines = append(append(lines, path+"."+name), jsonSurface(path+"."+name, field.Type)...)
+			}
+		}
+	default:
+	}
+	return lines
+}
+
+// keySurface leaves out the keys that users choose.
+func keySurface(path string, node *yaml.Node) (lines []string) {
+	for i, child := range node.Content {
+		if node.Kind != yaml.MappingNode {
+			lines = append(lines, keySurface(path, child)...)
+		} else if i%2 == 0 && !regexp.MustCompile(`(labels|tags)\.$`).MatchString(path) {
+			lines = append(append(lines, path+child.Value), keySurface(path+child.Value+".", node.Content[i+1])...)
+		}
+	}
+	return lines
+}
+
+func goSurface(t *testing.T) (lines []string) {
+	for path, file := range sourceFiles(t, 0) {
+		pkg := filepath.ToSlash(filepath.Dir(path))
+		if strings.Contains(pkg, "internal") || file.Name.Name == "main" || !ast.FileExports(file) {
+			continue
+		}
+		add := func(format string, args ...any) { lines = append(lines, "go "+pkg+" "+fmt.Sprintf(format, args...)) }
+		for node := range ast.Preorder(file) {
+			switch node := node.(type) {
+			case *ast.FuncDecl:
+				if node.Body = nil; node.Recv == nil || ast.IsExported(strings.Trim(typesOf(node.Recv), "(*)")) {
+					add("func %s%s%s%s", typesOf(node.Recv), node.Name, typesOf(node.Type.Params), typesOf(node.Type.Results))
+				}
+			case *ast.ValueSpec:
+				for i, name := range node.Names {
+					if text, isLiteral := node.Values[i].(*ast.BasicLit); isLiteral {
+						add("const %s = %s", name, text.Value)
+					} else {
+						add("var %s", name)
+					}
+				}
+			case *ast.TypeSpec:
+				add("type %s", node.Name)
+				if fields, isStruct := node.Type.(*ast.StructType); isStruct {
+					for _, field := range fields.Fields.List {
+						add("field %s%v %s%s", node.Name, field.Names, types.ExprString(field.Type), jsonName(field))
+					}
+				}
+			}
+		}
+	}
+	return lines
+}
+
+func typesOf(fields *ast.FieldList) string {
+	if fields == nil {
+		return ""
+	}
+	var all []string
+	for _, field := range fields.List {
+		all = append(all, slices.Repeat([]string{types.ExprString(field.Type)}, max(1, len(field.Names)))...)
+	}
+	return "(" + strings.Join(all, ", ") + ")"
+}
+
+// jsonName is what a fact's field is called in a snapshot.
+func jsonName(field *ast.Field) string {
+	if field.Tag == nil {
+		return ""
+	}
+	name, _, _ := strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
+	return " " + name
+}
+
+// sourceFiles parses the module's code, without its tests. The paths are from its root.
+func sourceFiles(t *testing.T, mode parser.Mode) map[string]*ast.File {
+	files, root := map[string]*ast.File{}, testtool.Root(t)
+	err := filepath.WalkDir(root, func(path string, _ os.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
+			files[filepath.ToSlash(path[len(root)+1:])], err = parser.ParseFile(token.NewFileSet(), path, nil, mode)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
