@@ -51,10 +51,10 @@ func diagnosed(tb testing.TB, c *collector.Collector, stack string) *report.Repo
 	return r
 }
 
-func wantGap(t *testing.T, r *report.Report, action fact.Action, reason fact.Outcome) {
+func wantGap(t *testing.T, r *report.Report, reason fact.Outcome) {
 	t.Helper()
-	if !slices.ContainsFunc(r.Gaps, func(g report.Gap) bool { return g.Action == action && g.Reason == reason && g.Decisive }) {
-		t.Errorf("gaps = %+v, want a decisive one for %s, %s", r.Gaps, action, reason)
+	if !slices.ContainsFunc(r.Gaps, func(g report.Gap) bool { return g.Action == interfaces && g.Reason == reason && g.Decisive }) {
+		t.Errorf("gaps = %+v, want a decisive one for %s, %s", r.Gaps, interfaces, reason)
 	}
 }
 
@@ -82,7 +82,7 @@ func TestAFaultEndsInTimeAsAGapAndPasses(t *testing.T) {
 				if r.Verdict != report.Inconclusive || time.Since(start) >= timeLimit {
 					t.Errorf("verdict %s after %s, want inconclusive before the time limit", r.Verdict, time.Since(start))
 				}
-				wantGap(t, r, interfaces, c.reason)
+				wantGap(t, r, c.reason)
 				a.Cloud.Intercept(nil)
 				if r := diagnosed(t, source, stack.Name); r.Verdict != report.Retry {
 					t.Errorf("once the fault has passed, verdict = %s, want retry", r.Verdict)
@@ -124,7 +124,7 @@ func TestAHalfPagedReadKeepsWhatItSawAndSaysSo(t *testing.T) {
 	if r.Verdict != report.Blocked || len(r.Findings[0].Holders) != 5 {
 		t.Errorf("verdict %s with findings %+v, want the first page's 5 holders", r.Verdict, r.Findings)
 	}
-	wantGap(t, r, interfaces, fact.Denied)
+	wantGap(t, r, fact.Denied)
 }
 
 func TestAGroupThatVanishesBetweenTwoCalls(t *testing.T) {
@@ -170,7 +170,7 @@ func TestASuccessfulReplyThatIsNotWholeIsNoEmptyListing(t *testing.T) {
 				a, stack, _ := leaked(1)
 				cfg := a.Config()
 				cfg.HTTPClient = rewriting{cfg.HTTPClient, body}
-				wantGap(t, diagnosed(t, collector.New(cfg, collector.Options{}), stack.Name), interfaces, fact.Failed)
+				wantGap(t, diagnosed(t, collector.New(cfg, collector.Options{}), stack.Name), fact.Failed)
 			})
 		})
 	}
@@ -181,14 +181,14 @@ func TestWhatIsUnreadWhenTimeRunsOutIsCutShort(t *testing.T) {
 		a, stack, _ := leaked(1)
 		a.Cloud.Latency(timeLimit * 2 / 3)
 		r := diagnosed(t, collector.New(a.Config(), collector.Options{CallTimeout: time.Hour}), stack.Name)
-		wantGap(t, r, interfaces, fact.CutShort)
+		wantGap(t, r, fact.CutShort)
 	})
 }
 
 func TestADisabledActionIsNeverCalled(t *testing.T) {
 	a, stack, _ := leaked(1)
 	r := diagnosed(t, collector.New(a.Config(), collector.Options{Disabled: []fact.Action{interfaces}}), stack.Name)
-	wantGap(t, r, interfaces, fact.Disabled)
+	wantGap(t, r, fact.Disabled)
 	if slices.ContainsFunc(a.Cloud.Calls(), func(call sim.Call) bool { return call.Action == interfaces }) {
 		t.Error("it was called")
 	}

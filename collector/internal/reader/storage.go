@@ -33,5 +33,8 @@ func readBucket(ctx context.Context, c *Clients, bucket string) (bool, error) {
 
 func readRepository(ctx context.Context, c *Clients, repository string) (bool, error) {
 	out, err := orEmpty(c.ecr().ListImages(ctx, &ecr.ListImagesInput{RepositoryName: &repository, MaxResults: aws.Int32(1)}))
+	if err == nil && out.ImageIds == nil {
+		return false, errEmptyReply // An empty repository has an empty list.
+	}
 	return len(out.ImageIds) > 0 || out.NextToken != nil, absentIf(err, "RepositoryNotFoundException")
 }

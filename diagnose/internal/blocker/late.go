@@ -21,12 +21,13 @@ const (
 func releasedLate(s subject, what string, within time.Duration, holders ...report.Ref) {
 	until := s.set.Began.Add(within)
 	f := s.blocked("release-overdue", what+" AWS should have let go by "+inquiry.When(until)+".", holders...)
-	if until.After(s.in.Now) {
+	switch {
+	case until.After(s.in.Now):
 		f.Code, f.Severity, f.Until, f.Message = "release-pending", report.Note, until, what+" AWS should let go by "+inquiry.When(until)+"."
 		s.in.WaitUntil(until)
-	} else if len(holders) > 0 {
+	case len(holders) > 0:
 		s.instruct("Ask AWS Support to release " + s.Physical + ", or retain " + s.Logical + ".")
-	} else {
+	default:
 		f.Evidence = []string{"No read shows whether it has since, so retry once. If that fails too, ask AWS Support."}
 	}
 	s.in.Find(f)
@@ -66,7 +67,7 @@ func edgeFunction(s subject) {
 	if !s.Failed() || !strings.Contains(s.Reason, "replicated function") {
 		return
 	}
-	uses, _ := inquiry.Want(s.in, fact.EdgeUses, "")
+	uses, _ := inquiry.Need(s.in, fact.EdgeUses, "")
 	var users []report.Ref
 	for _, use := range uses {
 		ref := report.Ref{Type: "AWS::CloudFront::Distribution", ID: use.Distribution}

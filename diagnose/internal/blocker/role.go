@@ -12,10 +12,11 @@ import (
 	"stackdiag/diagnose/report"
 )
 
+const codeRolePolicies report.Code = "role-has-policies"
+
 const (
-	codeRolePolicies report.Code = "role-has-policies"
-	typeProfile                  = "AWS::IAM::InstanceProfile"
-	noSuchEntity                 = "NoSuchEntity"
+	typeProfile  = "AWS::IAM::InstanceProfile"
+	noSuchEntity = "NoSuchEntity"
 )
 
 func role(s subject) {

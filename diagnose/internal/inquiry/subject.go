@@ -13,6 +13,11 @@ func (in *Inquiry) Where() string {
 	return fmt.Sprintf("account %s, region %s", cmp.Or(in.Account, "(unknown)"), in.Region)
 }
 
+// OtherAccount reports whether an account is known to be another than the one being diagnosed.
+func (in *Inquiry) OtherAccount(account string) bool {
+	return account != "" && in.Account != "" && account != in.Account
+}
+
 // Unreadable is the error for a subject that could not be read, with the cause and the cure.
 func (in *Inquiry) Unreadable(subject string, q fact.Question) error {
 	switch answer := in.Answer(q); answer.Outcome {

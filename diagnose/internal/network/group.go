@@ -147,7 +147,7 @@ func (t *teardown) disassociate(a fact.GroupAssociation) plan.Step {
 		return t.in.AWS.Check(claim, "ec2 describe-security-group-vpc-associations",
 			"SecurityGroupVpcAssociations[?VpcId=='"+string(a.VPC)+"' && State!='disassociated'"+condition+"].VpcId", plan.Filter("group-id", a.Group))
 	}
-	step := asking(plan.Remove, report.RiskTraffic, "Disassociate "+string(a.Group)+" from "+string(a.VPC)+".", report.Action{
+	step := asking(plan.Remove, "Disassociate "+string(a.Group)+" from "+string(a.VPC)+".", report.Action{
 		Skip:  new(listed("it is being disassociated", " && State!='disassociating'")),
 		Run:   t.in.AWS.Command("ec2 disassociate-security-group-vpc", ids...),
 		Await: []report.Check{listed("it is disassociated", "")},

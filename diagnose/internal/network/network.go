@@ -191,6 +191,6 @@ func groupRef(group fact.Group) report.Ref {
 	return report.Ref{Type: deletion.TypeGroup, ID: string(group.ID), Name: group.Name}
 }
 
-func asking(phase plan.Phase, risk report.Risk, summary string, actions ...report.Action) plan.Step {
-	return plan.Step{Phase: phase, Step: report.Step{Summary: summary, Risk: risk, Confirm: true, Actions: actions, UndoNote: "It cannot be undone."}}
+func asking(phase plan.Phase, summary string, actions ...report.Action) plan.Step {
+	return plan.Step{Phase: phase, Step: report.Step{Summary: summary, Risk: report.RiskTraffic, Confirm: true, Actions: actions, UndoNote: "It cannot be undone."}}
 }

@@ -98,7 +98,7 @@ func (o *origins) own(r *reference) origin {
 // foreign looks for another template that declares a rule: that of its host's stack, or one that has it as a resource.
 func (o *origins) foreign(r *reference) origin {
 	found := origin{author: o.author(r)}
-	if r.host.Account != "" && r.host.Account != o.in.Account {
+	if o.in.OtherAccount(r.host.Account) {
 		found.kind = unsettled
 		return found
 	}

@@ -45,7 +45,7 @@ func (t *teardown) permission(verb string, r fact.Rule) report.Command {
 // revoke runs unasked only for rules that no template declares, whose peer has failed to delete and is on no interface.
 func (t *teardown) revoke(found *target, set *ruleSet, u use) plan.Step {
 	idle := u.known && u.worn == 0
-	step := asking(plan.Revoke, report.RiskTraffic, fmt.Sprintf("Revoke %s naming %s.", inquiry.Count(len(set.rules), "rule"), found.id))
+	step := asking(plan.Revoke, fmt.Sprintf("Revoke %s naming %s.", inquiry.Count(len(set.rules), "rule"), found.id))
 	step.UndoNote = "It works only while " + string(found.id) + " exists."
 	var unworn []report.Check
 	if idle {
@@ -79,7 +79,7 @@ func (t *teardown) replace(found *target, set *ruleSet, u use) []plan.Step {
 	if successor == "" {
 		return nil
 	}
-	step := asking(plan.Grant, report.RiskTraffic, fmt.Sprintf("Give %s the access that %s has, before it is revoked.", successor, found.id))
+	step := asking(plan.Grant, fmt.Sprintf("Give %s the access that %s has, before it is revoked.", successor, found.id))
 	step.UndoNote = ""
 	for _, r := range set.rules {
 		next := r.Rule

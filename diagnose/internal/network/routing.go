@@ -51,7 +51,7 @@ func (t *teardown) traceRouteTable(found *target) {
 		}
 		f.Holders, f.Owner = []report.Ref{{Type: typeAssociation, ID: string(a.ID), Detail: "of " + user.ID}}, &report.Owner{Ref: user, Confirmed: true}
 		f.Message = user.ID + " is not being deleted, and still routes through this table."
-		step := asking(plan.Release, report.RiskTraffic, "Disassociate "+user.ID+" from "+found.ref.ID+".", t.action("disassociate-route-table", "association-id", a.ID, associationNotFound))
+		step := asking(plan.Release, "Disassociate "+user.ID+" from "+found.ref.ID+".", t.action("disassociate-route-table", "association-id", a.ID, associationNotFound))
 		step.Affects = []string{user.ID + " falls back to the VPC's main route table, whose routes may differ."}
 		step.Undo = []report.Command{t.in.AWS.Command("ec2 associate-route-table", plan.Flag("route-table-id", found.id), plan.Flag(flag, a.Target))}
 		step.UndoNote = "It works only while the table exists."
@@ -84,7 +84,7 @@ func (t *teardown) traceGateway(found *target) {
 		Message: "It is attached to " + vpc.ID + ", and the stack does not have that attachment.",
 	})
 	ids := []plan.Arg{plan.Flag("internet-gateway-id", found.id), plan.Flag("vpc-id", gateway.VPC)}
-	step := asking(plan.Remove, report.RiskTraffic, "Detach "+found.ref.ID+" from "+vpc.ID+". EC2 refuses while anything there has a public address.",
+	step := asking(plan.Remove, "Detach "+found.ref.ID+" from "+vpc.ID+". EC2 refuses while anything there has a public address.",
 		report.Action{Run: t.in.AWS.Command("ec2 detach-internet-gateway", ids...), Tolerate: []string{gatewayNotAttached, "InvalidInternetGatewayID.NotFound", "InvalidVpcID.NotFound"}})
 	step.Frees, step.After, step.Affects = []string{found.ref.ID}, []string{vpc.ID + " interfaces"}, []string{vpc.ID + " loses its way to the internet."}
 	step.Undo, step.UndoNote = []report.Command{t.in.AWS.Command("ec2 attach-internet-gateway", ids...)}, "It works only while both exist."

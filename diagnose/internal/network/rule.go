@@ -20,7 +20,7 @@ type ruleSet struct {
 func (t *teardown) ownerOfRule(r *reference) report.Owner {
 	o := report.Owner{Ref: groupRef(r.host), Confirmed: true}
 	switch {
-	case r.host.Account != "" && t.in.Account != "" && r.host.Account != t.in.Account:
+	case t.in.OtherAccount(r.host.Account):
 		o.Ref = report.Ref{Type: typeAccount, ID: r.host.Account}
 	case r.origin.stack != nil:
 		o.Ref = r.origin.stack.Ref()

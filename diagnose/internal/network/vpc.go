@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,7 +21,6 @@ type leftover struct {
 	// actions take it out of the VPC, and undo puts it back.
 	actions []report.Action
 	undo    report.Command
-	after   []string
 }
 
 // removal is the step for a leftover. It is planned last, when it is known what holds the leftover itself.
@@ -38,15 +38,16 @@ func (t *teardown) leftovers(vpc *target) (findings []report.Finding) {
 		}
 		f := report.Finding{Code: "vpc-not-empty", Severity: report.Blocker, Resource: vpc.ref, Holders: []report.Ref{ref},
 			Message: fmt.Sprintf("The VPC still has the %s %s, which is not being deleted with it.", l.noun, l.ID)}
-		if stack, _ := t.set.OtherStack(ref, l.Tags); t.set.Folded(stack) {
+		switch stack, _ := t.set.OtherStack(ref, l.Tags); {
+		case t.set.Folded(stack):
 			continue
-		} else if stack != nil {
+		case stack != nil:
 			f.Owner = &report.Owner{Ref: stack.Ref(), Confirmed: true}
 			t.in.Plan(plan.Manual("Delete the stack "+stack.Name+" first, or take what it has in "+vpc.ref.ID+" out of its template.", vpc.ref.ID))
-		} else if l.account != "" && t.in.Account != "" && l.account != t.in.Account {
+		case t.in.OtherAccount(l.account):
 			f.Owner = &report.Owner{Ref: report.Ref{Type: typeAccount, ID: l.account}, Confirmed: true}
 			t.in.Plan(plan.Manual("Ask account "+l.account+" to delete what it has in "+vpc.ref.ID+".", vpc.ref.ID))
-		} else {
+		default:
 			t.remove(vpc, l, ref)
 		}
 		findings = append(findings, f)
@@ -56,9 +57,9 @@ func (t *teardown) leftovers(vpc *target) (findings []report.Finding) {
 
 func (t *teardown) remove(vpc *target, l leftover, ref report.Ref) {
 	found := &target{ref: ref, id: l.ID}
-	step := asking(plan.Remove, report.RiskTraffic, fmt.Sprintf("Delete the %s %s, since its VPC must go.", l.noun, l.ID), l.actions...)
-	step.Frees, step.After = []string{vpc.ref.ID}, append(l.after, ref.ID)
-	step.Affects = []string{fmt.Sprintf("The %s %s %s", l.noun, l.ID, l.name)}
+	step := asking(plan.Remove, fmt.Sprintf("Delete the %s %s, since its VPC must go.", l.noun, l.ID), l.actions...)
+	step.Frees, step.After = []string{vpc.ref.ID}, []string{ref.ID}
+	step.Affects = []string{fmt.Sprintf("The %s %s (%s)", l.noun, l.ID, cmp.Or(l.name, "no name"))}
 	if l.undo != nil {
 		step.Summary = fmt.Sprintf("Detach the %s %s, since its VPC must go.", l.noun, l.ID)
 		step.Undo, step.UndoNote = []report.Command{l.undo}, "It works only while the VPC exists."

@@ -83,7 +83,7 @@ func Identify(set *deletion.Set, eni fact.Interface) []*Owner {
 		o.advice = "Change the template, so that " + o.Lower() + " no longer holds it."
 		return []*Owner{o}
 	}
-	if eni.Account != "" && c.in.Account != "" && eni.Account != c.in.Account {
+	if c.in.OtherAccount(eni.Account) {
 		o := c.named(codeOtherAccount, "Account", report.Ref{Type: "AWS::Account", ID: eni.Account})
 		o.Confirmed, o.Evidence = true, []string{"Only the account that owns an interface can change it."}
 		o.advice = "Ask account " + eni.Account + " to remove or change its interfaces."

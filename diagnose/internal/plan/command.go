@@ -3,7 +3,6 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -42,10 +41,13 @@ func Filter(name string, ids ...fact.ID) Arg {
 
 // Safe reports whether a CLI takes the value as plain data, and not as an option or as a file or URL to load.
 func Safe(value string) bool {
-	return value != "" && !notData.MatchString(value) && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) })
+	trimmed := strings.TrimSpace(value)
+	scheme, _, isURL := strings.Cut(trimmed, "://")
+	isURL = isURL && !strings.ContainsFunc(scheme, func(r rune) bool { return !unicode.IsLetter(r) })
+	// In the CLI's shorthand, "key@=" loads a file too.
+	return trimmed != "" && trimmed[0] != '-' && !isURL && !strings.Contains(value, "@=") &&
+		!strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) })
 }
-
-var notData = regexp.MustCompile(`^\s*(-|\w+://)|@=`)
 
 // Command is "aws operation args --region R". It is nil if an argument is not safe, which leaves its step to a person.
 func (a AWS) Command(operation string, args ...Arg) report.Command {
