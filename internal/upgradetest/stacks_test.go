@@ -70,13 +70,23 @@ func TestDeleteOrderWorks(t *testing.T) {
 	f := r.Findings[slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Code == "cluster-stack-order" })]
 	_, list, _ := strings.Cut(strings.TrimSuffix(f.Message, "."), ": ")
 	order := strings.Split(list, ", then ")
-	if len(order) != 5 || len(f.Evidence) != 1 || !strings.HasPrefix(f.Evidence[0], "postgres is not one of them") {
+	if len(order) != 4 || slices.Contains(order, "postgres") || !strings.HasPrefix(f.Message, "1 stack from outside the cluster (postgres) must first stop") {
 		t.Fatalf("got %+v", f)
 	}
-	for _, name := range order {
+	for _, name := range append([]string{"postgres"}, order...) {
 		s := w.account.FindStack(name)
 		if s.Delete(0); !s.Gone() {
 			t.Fatalf("in the order %q, %s ended %s: %s", order, name, s.Status, s.Reason)
 		}
+	}
+}
+
+func TestDeleteOrderAdmitsThatItCouldNotReadImports(t *testing.T) {
+	w := newWorld()
+	w.account.Cloud.Deny("cloudformation:ListImports")
+	w.serve(t)
+	r := w.diagnose(t)
+	if !slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return strings.Contains(f.Message, "so this is a guess") }) {
+		t.Errorf("got %+v", r.Findings)
 	}
 }

@@ -131,7 +131,7 @@ func (c *check) deleteOrder(stacks []fact.Stack) {
 		byName[s.Name] = s
 	}
 	var order, foreign []string
-	seen := map[string]bool{}
+	seen, allRead := map[string]bool{}, true
 	var place func(name string)
 	place = func(name string) {
 		if seen[name] {
@@ -141,9 +141,11 @@ func (c *check) deleteOrder(stacks []fact.Stack) {
 		s, ours := byName[name]
 		if !ours {
 			foreign = append(foreign, name)
+			return
 		}
 		for _, export := range s.Exports {
-			importers, _ := inquiry.Want(c.Inquiry, fact.Importers, export)
+			importers, known := inquiry.Want(c.Inquiry, fact.Importers, export)
+			allRead = allRead && known
 			for _, importer := range importers {
 				place(importer)
 			}
@@ -157,12 +159,14 @@ func (c *check) deleteOrder(stacks []fact.Stack) {
 			}
 		}
 	}
-	f := report.Finding{
-		Code: "cluster-stack-order", Severity: report.Note, Resource: c.ref(),
-		Message: "If you delete the cluster's stacks, this order works: " + strings.Join(order, ", then ") + ".",
+	// All of it is in the message, since the terminal shows no evidence for a note.
+	message := "If you delete the cluster's stacks, the order is: " + strings.Join(order, ", then ") + "."
+	if len(foreign) > 0 {
+		message = fmt.Sprintf("%s from outside the cluster (%s) must first stop importing from it. %s",
+			inquiry.Count(len(foreign), "stack"), strings.Join(foreign, ", "), message)
 	}
-	for _, name := range foreign {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s is not one of them, but imports from one. It must go or stop importing.", name))
+	if !allRead {
+		message = "Not every import could be read, so this is a guess. " + message
 	}
-	c.Find(f)
+	c.Find(report.Finding{Code: "cluster-stack-order", Severity: report.Note, Resource: c.ref(), Message: message})
 }

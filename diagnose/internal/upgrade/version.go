@@ -87,7 +87,7 @@ func (c *check) compare(w wish) {
 		f.Message = both + " Applying it upgrades the cluster by one minor version."
 	}
 	if w.role == "configured" && strings.Count(w.text, ".") > 1 {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("EKS refuses a version with a patch number: give it %s, not %s.", w.version, w.text))
+		f.Message += fmt.Sprintf(" EKS refuses a version with a patch number: give it %s, not %s.", w.version, w.text)
 	}
 	c.Find(f)
 }
