@@ -53,3 +53,12 @@ func TestLogs(t *testing.T) {
 	m.options.Log = testtool.WriteFile(t, "job.log", "\n")
 	wantError(t, m.collect(t), "it is empty")
 }
+
+func TestALogIsExplainedDespiteThisMachinesBrokenKubeconfig(t *testing.T) {
+	m := newMachine(t, "")
+	t.Setenv("KUBECONFIG", testtool.WriteFile(t, "config", "users: ["))
+	m.options.Log = testtool.WriteFile(t, "job.log", "getting credentials: exec: executable aws not found")
+	if r := m.diagnose(t); r.Lead() != "exec-plugin-missing" || len(r.Gaps) != 1 || !strings.Contains(r.Gaps[0].Detail, "not a valid kubeconfig") {
+		t.Errorf("got %+v and the gaps %+v", r.Findings, r.Gaps)
+	}
+}

@@ -45,7 +45,7 @@ func LoadKubeconfig(path, context string) (*Kubeconfig, error) {
 	}
 	switch {
 	case len(merged.Files) == 0:
-		return nil, nil //nolint:nilnil // As in a fact, nil says that there is none.
+		return nil, nil // As in a fact, nil says that there is none.
 	case context != "" && merged.Contexts[context] == nil:
 		return nil, fmt.Errorf("%s has no context named %q", merged.Files[0], context)
 	}

@@ -16,15 +16,16 @@ import (
 const versionInLog = `client\.authentication\.k8s\.io/(v\d(?:alpha\d|beta\d)?)`
 
 // The messages of client-go, as squeeze leaves them. Their groups are the configured and the returned version.
+// They are compiled only for a log, since the last would slow every start.
 var messages = []struct {
 	kind    fact.LogMessage
-	pattern *regexp.Regexp
+	pattern string
 }{
-	{fact.LogInvalidVersion, regexp.MustCompile(`invalidapiVersion` + versionInLog + `()`)},
-	{fact.LogUnknownReply, regexp.MustCompile(`nokindExecCredentialisregisteredforversion()` + versionInLog)},
-	{fact.LogVersionsDiffer, regexp.MustCompile(`configuredtouseAPIversion` + versionInLog + `,pluginreturnedversion` + versionInLog)},
-	{fact.LogInteractiveMode, regexp.MustCompile(`interactiveModemustbespecified()()`)},
-	{fact.LogPluginMissing, regexp.MustCompile(`gettingcredentials:exec:(?:executable.{1,200}?notfound|.{1,200}?:executablefilenotfound|fork/exec.{1,200}?:nosuchfile)()()`)},
+	{fact.LogInvalidVersion, `invalidapiVersion` + versionInLog + `()`},
+	{fact.LogUnknownReply, `nokindExecCredentialisregisteredforversion()` + versionInLog},
+	{fact.LogVersionsDiffer, `configuredtouseAPIversion` + versionInLog + `,pluginreturnedversion` + versionInLog},
+	{fact.LogInteractiveMode, `interactiveModemustbespecified()()`},
+	{fact.LogPluginMissing, `gettingcredentials:exec:(?:executable.{1,200}?notfound|.{1,200}?:executablefilenotfound|fork/exec.{1,200}?:nosuchfile)()()`},
 }
 
 // decoration is what terminals, CI systems and JSON put inside a message: colours, escapes, and a time before each line.
@@ -51,7 +52,7 @@ func classifyLog(data []byte) []fact.LoggedError {
 	var found []fact.LoggedError
 	for _, message := range messages {
 		seen := map[fact.LoggedError]bool{}
-		for _, at := range message.pattern.FindAllSubmatchIndex(text, -1) {
+		for _, at := range regexp.MustCompile(message.pattern).FindAllSubmatchIndex(text, -1) {
 			entry := fact.LoggedError{Kind: message.kind, Configured: string(text[at[2]:at[3]]), Returned: string(text[at[4]:at[5]])}
 			if !seen[entry] {
 				seen[entry] = true

@@ -33,7 +33,7 @@ func (k *Kubeconfig) RunPlugin(ctx context.Context, user string) (string, error)
 	config := k.AuthInfos[user].Exec
 	ctx, cancel := context.WithTimeout(ctx, pluginLimit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, config.Command, config.Args...) //nolint:gosec // The user asked for it with --run-plugins.
+	cmd := exec.CommandContext(ctx, config.Command, config.Args...) // The user asked for it with --run-plugins.
 	cmd.Env = os.Environ()
 	for _, variable := range config.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)

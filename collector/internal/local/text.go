@@ -22,7 +22,7 @@ const (
 )
 
 func readFile(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // The user named it.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

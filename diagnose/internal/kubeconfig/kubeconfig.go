@@ -32,7 +32,8 @@ func Diagnose(in *inquiry.Inquiry) error {
 	options := in.Request.Upgrade
 	config, known := inquiry.Need(in, fact.LocalKubeconfig, "")
 	switch {
-	case !known:
+	// A log comes from another machine, so a broken kubeconfig that nobody named only leaves a gap.
+	case !known && (options.Log == "" || options.Kubeconfig != "" || options.Context != ""):
 		return fmt.Errorf("could not read the kubeconfig: %s", in.Answer(fact.LocalKubeconfig.About("")).Detail)
 	case config == nil && options.Log == "":
 		return errors.New("there is no kubeconfig in $KUBECONFIG or ~/.kube/config; name one with --kubeconfig, or give a log with --log")
