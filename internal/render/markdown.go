@@ -12,11 +12,11 @@ import (
 // Markdown writes the whole report for a ticket.
 func Markdown(w io.Writer, r *report.Report) error {
 	var m markdown
-	m.line("# %s: %s", escape(strings.ToUpper(string(r.Verdict))), escape(Title(r.Subject)))
+	m.line("# %s: %s", escape(strings.ToUpper(string(r.Verdict))), escape(title(r.Subject)))
 	m.line("\n%s\n", Headline(r))
 	m.field("Id", code(r.Subject.ID))
-	m.field("Where", escape(strings.Join(Where(r.Subject), ", ")))
-	m.field("Status", escape(Condition(r)))
+	m.field("Where", escape(strings.Join(whereabouts(r.Subject), ", ")))
+	m.field("Status", escape(condition(r)))
 	if !r.Since.IsZero() {
 		m.field("Since", When(r.Since))
 	}
@@ -27,7 +27,7 @@ func Markdown(w io.Writer, r *report.Report) error {
 	m.steps("Plan", r.Plan)
 	m.steps("Last resorts", r.LastResorts)
 	m.timeline(r.Timeline)
-	if codes := Codes(r); len(codes) > 0 {
+	if codes := runbookCodes(r); len(codes) > 0 {
 		m.line("\n## Runbooks\n")
 		for _, c := range codes {
 			m.line("- `stackdiag explain %s`", c)
@@ -63,12 +63,12 @@ func (m *markdown) findings(findings []report.Finding) {
 		m.line("\n## Findings")
 	}
 	for _, held := range ByResource(findings) {
-		m.line("\n### %s", escape(Label(held.Resource)))
+		m.line("\n### %s", escape(label(held.Resource)))
 		for _, f := range held.Findings {
 			m.line("\n**%s** %s: %s\n", f.Severity, code(string(f.Code)), escape(f.Message))
 			m.list("Held by", labels(f.Holders), escape)
 			if f.Owner != nil {
-				owner := escape(Label(f.Owner.Ref))
+				owner := escape(label(f.Owner.Ref))
 				if !f.Owner.Confirmed {
 					owner += " (inferred)"
 				}
@@ -138,7 +138,7 @@ func (m *markdown) timeline(events []report.Event) {
 func labels(refs []report.Ref) []string {
 	out := make([]string, len(refs))
 	for i, ref := range refs {
-		out[i] = Label(ref)
+		out[i] = label(ref)
 	}
 	return out
 }

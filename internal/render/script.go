@@ -73,8 +73,8 @@ func (s *script) continuation() string { return " \\\n" + strings.Repeat("  ", s
 
 func (s *script) header(r *report.Report) {
 	s.line("#!/usr/bin/env bash")
-	s.comment("A plan by stackdiag for", Title(r.Subject))
-	if where := Where(r.Subject); len(where) > 0 {
+	s.comment("A plan by stackdiag for", title(r.Subject))
+	if where := whereabouts(r.Subject); len(where) > 0 {
 		s.comment("Where", strings.Join(where, ", "))
 	}
 	s.comment("Verdict", fmt.Sprintf("%s, as of %s", r.Verdict, When(r.AsOf)))

@@ -28,7 +28,7 @@ func Text(w io.Writer, r *report.Report, o Options) error {
 	t.gaps(r)
 	t.plan(r.Plan, o.ScriptCommand)
 	t.lastResorts(r.LastResorts)
-	if codes := Codes(r); len(codes) > 0 {
+	if codes := runbookCodes(r); len(codes) > 0 {
 		if len(r.LastResorts) == 0 {
 			t.blank()
 		}
@@ -50,9 +50,9 @@ func (t *terminal) verdict(r *report.Report) {
 		verdictStyle = red
 	default:
 	}
-	t.write("", "", phrase{lead: strings.ToUpper(string(r.Verdict)) + ":", leadStyle: verdictStyle, text: Title(r.Subject), style: bold})
-	t.text("  ", normal, strings.TrimPrefix(Condition(r)+". ", ". ")+Headline(r))
-	t.text("  ", faint, strings.Join(append(Where(r.Subject), "as of "+When(r.AsOf)), " · "))
+	t.write("", "", phrase{lead: strings.ToUpper(string(r.Verdict)) + ":", leadStyle: verdictStyle, text: title(r.Subject), style: bold})
+	t.text("  ", normal, strings.TrimPrefix(condition(r)+". ", ". ")+Headline(r))
+	t.text("  ", faint, strings.Join(append(whereabouts(r.Subject), "as of "+When(r.AsOf)), " · "))
 	if r.Reason != "" {
 		t.write("  ", "  ", phrase{lead: "AWS says:", leadStyle: faint, text: brief(r.Reason, sentenceLimit)})
 	}

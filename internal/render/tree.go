@@ -49,7 +49,7 @@ func (t *terminal) tree(first, rest string, n node) {
 }
 
 func subjectNode(r *report.Report) node {
-	root := node{phrase: phrase{text: Title(r.Subject)}}
+	root := node{phrase: phrase{text: title(r.Subject)}}
 	var told retelling
 	shown, hidden := foldResources(ByResource(r.Findings))
 	for _, held := range shown {

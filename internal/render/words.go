@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,60 +11,6 @@ import (
 )
 
 // The functions of this file word a report the same way for every format. They escape nothing.
-
-var kinds = map[string]string{
-	"AWS::EC2::SecurityGroupIngress":            "ingress rule",
-	"AWS::EC2::SecurityGroupEgress":             "egress rule",
-	"AWS::Service":                              "service",
-	"Kubernetes::Kubeconfig":                    "kubeconfig",
-	"Kubernetes::Controller":                    "controller",
-	"Kubernetes::User":                          "user",
-	"Kubernetes::Service":                       "Kubernetes Service",
-	"Kubernetes::Ingress":                       "Kubernetes Ingress",
-	"Karpenter::NodePool":                       "Karpenter NodePool",
-	"Local::Log":                                "log",
-	"AWS::EC2::EIP":                             "Elastic IP",
-	"AWS::EC2::NatGateway":                      "NAT gateway",
-	"AWS::EKS::Cluster":                         "EKS cluster",
-	"AWS::EKS::Addon":                           "add-on",
-	"AWS::Lambda::Function":                     "Lambda function",
-	"AWS::Lambda::Version":                      "Lambda version",
-	"AWS::RDS::DBInstance":                      "database",
-	"AWS::RDS::DBCluster":                       "database cluster",
-	"AWS::CloudFormation::Stack":                "stack",
-	"AWS::ElasticLoadBalancing::LoadBalancer":   "classic load balancer",
-	"AWS::ElasticLoadBalancingV2::LoadBalancer": "load balancer",
-}
-
-var typeWord = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
-var acronymThenWord = regexp.MustCompile(`([A-Z]+)([A-Z][a-z])`)
-
-// Kind is a resource type in words: "security group" for AWS::EC2::SecurityGroup.
-func Kind(resourceType string) string {
-	if kind, known := kinds[resourceType]; known {
-		return kind
-	}
-	parts := strings.Split(resourceType, "::")
-	switch {
-	case resourceType == "":
-		return "resource"
-	case parts[0] == "Custom":
-		return "custom resource"
-	case parts[0] != "AWS":
-		return parts[len(parts)-1]
-	}
-	words := typeWord.FindAllString(acronymThenWord.ReplaceAllString(parts[len(parts)-1], "$1 $2"), -1)
-	for i, word := range words {
-		if word != strings.ToUpper(word) {
-			words[i] = strings.ToLower(word)
-		}
-	}
-	// Outside these services a bare "cluster" or "domain" would say too little.
-	if len(parts) == 3 && !slices.Contains([]string{"EC2", "CloudFormation", "AutoScaling", "EKS"}, parts[1]) {
-		words = slices.Insert(words, 0, parts[1])
-	}
-	return strings.Join(words, " ")
-}
 
 // Count is "1 subnet" or "3 subnets".
 func Count(n int, noun string) string {
@@ -81,77 +26,8 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Name is the shortest thing that identifies a resource: its id, or its name if the id is an ARN.
-func Name(ref report.Ref) string {
-	switch {
-	case ref.Name != "" && (ref.ID == "" || strings.HasPrefix(ref.ID, "arn:")):
-		return ref.Name
-	case ref.ID == "":
-		return ref.LogicalID
-	default:
-		return ref.ID
-	}
-}
-
-// Aside is what else is known about a resource, beside its kind and Name.
-func Aside(ref report.Ref) string {
-	var parts []string
-	for _, part := range []string{ref.LogicalID, ref.Name, ref.CDKPath} {
-		if part != "" && part != Name(ref) && !slices.Contains(parts, part) {
-			parts = append(parts, part)
-		}
-	}
-	if ref.Stack != "" {
-		parts = append(parts, "in stack "+ref.Stack)
-	}
-	if ref.Detail != "" {
-		parts = append(parts, ref.Detail)
-	}
-	return strings.Join(parts, ", ")
-}
-
-// Label is a resource's kind, Name and Aside.
-func Label(ref report.Ref) string {
-	label := strings.TrimSpace(Kind(ref.Type) + " " + Name(ref))
-	if aside := Aside(ref); aside != "" {
-		label += " (" + aside + ")"
-	}
-	return label
-}
-
-// Tally counts resources: "200 network interfaces", or "3 resources" if they are of several kinds.
-func Tally(refs []report.Ref) string {
-	if len(refs) == 0 || slices.ContainsFunc(refs, func(ref report.Ref) bool { return ref.Type != refs[0].Type }) {
-		return Count(len(refs), "resource")
-	}
-	return Count(len(refs), Kind(refs[0].Type))
-}
-
-// SubjectRef is the subject as a resource.
-func SubjectRef(s report.Subject) report.Ref { return report.Ref{Type: s.Type, ID: s.ID, Name: s.Name} }
-
-// Title is the subject's kind and name.
-func Title(s report.Subject) string {
-	return strings.TrimSpace(Kind(s.Type) + " " + Name(SubjectRef(s)))
-}
-
-// Where lists as much as the subject has of an account, a region and a cluster.
-func Where(s report.Subject) []string {
-	var where []string
-	if s.Account != "" {
-		where = append(where, "account "+s.Account)
-	}
-	if s.Region != "" {
-		where = append(where, s.Region)
-	}
-	if s.Cluster != "" && s.Cluster != s.Name {
-		where = append(where, "cluster "+s.Cluster)
-	}
-	return where
-}
-
-// Condition is the subject's status and how long it has been in trouble, as of the report.
-func Condition(r *report.Report) string {
+// condition is the subject's status and how long it has been in trouble, as of the report.
+func condition(r *report.Report) string {
 	var parts []string
 	if r.Subject.Status != "" {
 		parts = append(parts, r.Subject.Status)
@@ -289,8 +165,8 @@ func ByResource(findings []report.Finding) []Held {
 	return groups
 }
 
-// Codes lists the runbooks of a report, the leading one first. A mere note needs none.
-func Codes(r *report.Report) []report.Code {
+// runbookCodes lists the runbooks of a report, the leading one first. A mere note needs none.
+func runbookCodes(r *report.Report) []report.Code {
 	var codes []report.Code
 	if r.Verdict != report.Clear {
 		codes = append(codes, r.Lead())
