@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,25 +32,12 @@ It reaches the API server with a token made from the AWS credentials, unless --k
 		if request.Target, err = d.target(cmd, args); err != nil {
 			return err
 		}
-		if err := refuseEmpty(cmd, "target-version", "configured-version", "eksctl-config", "kubeconfig", "context"); err != nil {
-			return err
-		}
 		if options.Context != "" && options.Kubeconfig == "" {
 			return errors.New("--context needs --kubeconfig")
 		}
 		return d.run(cmd, request)
 	}
 	return cmd
-}
-
-// refuseEmpty keeps a pipeline's unset variable from turning a check off.
-func refuseEmpty(cmd *cobra.Command, names ...string) error {
-	for _, name := range names {
-		if flag := cmd.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
-			return fmt.Errorf("--%s is empty; give it a value or leave it out", name)
-		}
-	}
-	return nil
 }
 
 // amendUpgrade adds flags to a snapshot's request. A replay reads no file, so one that was not saved is an error.

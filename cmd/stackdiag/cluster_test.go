@@ -6,9 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
 	"stackdiag/internal/sim"
 	"stackdiag/internal/testtool"
 )
@@ -31,6 +28,7 @@ func TestDiagnoseCluster(t *testing.T) {
 	expectUpgradeRun(t, 1, `"version-configured-lower"`, "cluster", cluster.ARN, "--configured-version", "v1.32.8", "-o", "json")
 	expectUpgradeRun(t, 1, "2 minor versions ahead", "cluster", "--target-version", "1.35",
 		"https://eu-west-1.console.aws.amazon.com/eks/home?region=eu-west-1#/clusters/shop")
+	expectUpgradeRun(t, 3, "give it 1.34, not 1.34.1", "cluster", "shop", "--configured-version", "1.34.1")
 	expectUpgradeRun(t, 2, "no EKS cluster named other", "cluster", "other")
 	expectUpgradeRun(t, 2, "--configured-version is empty", "cluster", "shop", "--configured-version", "")
 	expectUpgradeRun(t, 2, "--context needs --kubeconfig", "cluster", "shop", "--context", "prod")
@@ -61,18 +59,4 @@ func TestDiagnoseKubeconfigNeedsNoAWS(t *testing.T) {
 	}
 	expectUpgradeRun(t, 1, "config set-credentials ci", "kubeconfig", "--from", saved, "-o", "sh")
 	expectUpgradeRun(t, 2, "no such file", "kubeconfig", "--kubeconfig", config)
-}
-
-func TestManualHasEveryUpgradeFlag(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testtool.Root(t), "docs", "upgrades.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, cmd := range []*cobra.Command{newClusterCommand(), newKubeconfigCommand()} {
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			if !strings.Contains(string(page), "`--"+flag.Name) {
-				t.Errorf("docs/upgrades.md lacks --%s", flag.Name)
-			}
-		})
-	}
 }

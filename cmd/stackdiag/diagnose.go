@@ -34,15 +34,7 @@ Exit status: 0 clear; 1 blocked, retry or unexplained; 2 could not run; 3 inconc
 		newClusterCommand(),
 		newKubeconfigCommand(),
 	)
-	// Printing help and exiting 0 would read as "clear" in a pipeline.
-	cmd.FParseErrWhitelist.UnknownFlags = true
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var kinds []string
-		for _, sub := range cmd.Commands() {
-			kinds = append(kinds, sub.Name())
-		}
-		return fmt.Errorf("say what to diagnose (%s), as in `stackdiag diagnose stack NAME`", strings.Join(kinds, ", "))
-	}
+	needSubcommand(cmd, "say what to diagnose (%s), as in `stackdiag diagnose stack NAME`")
 	return cmd
 }
 
@@ -97,6 +89,7 @@ func newDiagnosis(cmd *cobra.Command, readsAWS bool) *diagnosis {
 	d := &diagnosis{output: "text", readsAWS: readsAWS}
 	flags := cmd.Flags()
 	flags.VarP(&d.output, "output", "o", "text, markdown, json, or sh for the plan as a script")
+	completeWith(cmd, "output", "text", "markdown", "json", "sh")
 	flags.StringVar(&d.save, "save", "", "write the facts that were read to this `file`")
 	flags.StringVar(&d.from, "from", "", "diagnose a saved `file`, with no network and no credentials")
 	flags.DurationVar(&d.timeout, "timeout", 2*time.Minute, "stop reading after this long; what is unread becomes a gap")

@@ -53,6 +53,7 @@ func TestNamesAsPeopleTypeThem(t *testing.T) {
 		{"stack", arn, "", arn},
 		{"stack", arn, "us-east-1", arn},
 		{"stack", console + "cloudformation/home?region=eu-west-1#/stacks/events?filteringText=&stackId=" + url.QueryEscape(arn) + "&viewNested=true", "", arn},
+		{"stack", strings.TrimPrefix(console, "https://") + "cloudformation/home?region=eu-west-1#/stacks/stackinfo?stackId=" + url.QueryEscape(arn), "", arn},
 		{"resource", " " + strings.ToUpper(group), scenario.Region, group},
 		{"resource", "arn:aws:ec2:eu-west-1:111122223333:security-group/" + group, "", group},
 		{"resource", console + "ec2/home?region=eu-west-1#SecurityGroup:groupId=" + group, "", group},
@@ -101,6 +102,14 @@ func TestErrorsNameTheCauseAndTheCure(t *testing.T) {
 		"no name":         {args: stuck[:2], want: "a name is missing"},
 		"no topic":        {args: []string{"diagnose", scenario.FoundingStack}, want: "say what to diagnose"},
 		"bad output":      {args: append(stuck, "-o", "yaml"), want: "[json markdown sh text]"},
+		"unset snapshot":  {args: append(stuck, "--from", ""), want: "--from is empty"},
+		"unset profile":   {args: append(stuck, "--profile", " "), want: "--profile is empty"},
+		"unset regions":   {args: []string{"scan", "--region", ""}, want: "--region is empty"},
+		"unset password":  {args: []string{"serve", "--config.check", "--web.config.file="}, want: "--web.config.file is empty"},
+		"bare port":       {args: []string{"serve", "--config.check", "--web.listen-address=9793"}, want: "give a host and a port"},
+		"past timeout":    {args: []string{"scan", "--timeout=-1s"}, want: "--timeout must be above zero"},
+		"unknown shell":   {args: []string{"completion", "ksh"}, want: "say which shell (bash, fish, powershell, zsh)"},
+		"packed snapshot": {args: from("\x1f\x8b\x08\x00"), want: "it is compressed"},
 		"bad code":        {args: []string{"explain", "interface-leak"}, want: "the nearest is interface-leaked"},
 		"newer snapshot":  {args: from(`{"format": 2, "facts": {}}`), want: "has format 2 and this stackdiag reads up to format 1; upgrade"},
 		"cut snapshot":    {args: from(`{"format": 1, "fac`), want: "it is damaged"},
@@ -141,8 +150,10 @@ func TestASnapshotIsPrivateAndReplaysHoweverItWasSavedAgain(t *testing.T) {
 			t.Errorf("%s: status %d, %d calls\n%s%s", name, status, len(a.Cloud.Calls()), replayed, stderr)
 		}
 	}
-	if status, _, stderr := stackdiag(t, "diagnose", "stack", "another", "--from", path); status != couldNotRun || !strings.Contains(stderr, "not of another") {
-		t.Errorf("another stack's name: status %d, %s", status, stderr)
+	for misfit, want := range map[string]string{"another": "not of another", "--region=us-east-1": "not of us-east-1", "--strict": "needs --preflight"} {
+		if status, _, stderr := stackdiag(t, "diagnose", "stack", misfit, "--from", path); status != couldNotRun || !strings.Contains(stderr, want) {
+			t.Errorf("%s: status %d, %s", misfit, status, stderr)
+		}
 	}
 	lacking := strings.ReplaceAll(string(saved), `"groups-admitting"`, `"asked-by-a-later-release"`)
 	if status, stdout, _ := stackdiag(t, "diagnose", "stack", "--from", testtool.WriteFile(t, "old.json", lacking), "-o", "json"); status != 3 || !strings.Contains(stdout, "not_recorded") {
@@ -185,6 +196,18 @@ func TestWatchFollowsTheARNUntilTheStackHasGone(t *testing.T) {
 	for _, want := range []string{rule.ID, "gone: ", "DELETE_IN_PROGRESS, waiting (was DELETE_IN_PROGRESS, blocked)", "DELETE_COMPLETE, clear"} {
 		if status != 0 || !strings.Contains(stdout, want) || !strings.Contains(stderr, "will try again") {
 			t.Fatalf("status %d, want 0 and %q\n%s%s", status, want, stdout, stderr)
+		}
+	}
+}
+
+func TestCompletion(t *testing.T) {
+	for want, args := range map[string][]string{
+		"__start_stackdiag": {"completion", "bash"},
+		"markdown\n":        {"__complete", "diagnose", "stack", "-o", ""},
+		"json\n":            {"__complete", "scan", "-o", ""},
+	} {
+		if status, stdout, stderr := stackdiag(t, args...); status != 0 || !strings.Contains(stdout, want) {
+			t.Errorf("%q: status %d, want %q\n%s%s", args, status, want, stdout, stderr)
 		}
 	}
 }

@@ -29,9 +29,6 @@ It runs a plugin only with --run-plugins, and never prints or saves a token.`,
 		if len(args) > 0 {
 			return fmt.Errorf("it takes no name; for a file, use --kubeconfig %s or --log %[1]s", args[0])
 		}
-		if err := refuseEmpty(cmd, "kubeconfig", "context", "log"); err != nil {
-			return err
-		}
 		return d.run(cmd, request)
 	}
 	return cmd

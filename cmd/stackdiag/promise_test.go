@@ -42,7 +42,7 @@ func read(t testing.TB, path ...string) string {
 
 func TestNothingPromisedDisappears(t *testing.T) {
 	before := slices.DeleteFunc(strings.Split(read(t, promised), "\n"), func(line string) bool { return line == "" })
-	now := slices.Concat(commandSurface(newRootCommand()), servedSurface(t), goSurface(t),
+	now := slices.Concat(commandSurface(newRootCommand(t.Output())), servedSurface(t), goSurface(t),
 		jsonSurface("json report", reflect.TypeFor[report.Report]()), jsonSurface("json problems", reflect.TypeFor[fleet.Listing]()))
 	for _, runbook := range diagnose.Runbooks() {
 		now = append(now, "code "+string(runbook.Code))

@@ -2,15 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"stackdiag/diagnose/report"
 	"stackdiag/internal/fleet"
@@ -33,6 +32,9 @@ func newScanCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !slices.Contains([]string{"text", "table", "json"}, output) {
 				return fmt.Errorf("--output is %q; scan writes text or json", output)
+			}
+			if timeout < 0 {
+				return errors.New("--timeout must be above zero, such as 5m")
 			}
 			cfg, err := targets.load()
 			if err != nil {
@@ -65,6 +67,7 @@ func newScanCommand() *cobra.Command {
 	}
 	targets.register(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	completeWith(cmd, "output", "text", "json")
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "stop after this long and print what is known (default: run to the end)")
 	return cmd
 }
@@ -84,7 +87,7 @@ func partlyUnread(t *fleet.Target) bool { return !t.OK || t.Pending > 0 }
 
 // showScanProgress keeps one line of a terminal up to date until stop is called. Elsewhere it writes nothing.
 func showScanProgress(w io.Writer, state func() *fleet.State) (stop func()) {
-	if file, isFile := w.(*os.File); !isFile || !term.IsTerminal(int(file.Fd())) {
+	if _, isTerminal := terminalWidth(w); !isTerminal {
 		return func() {}
 	}
 	done := make(chan struct{})

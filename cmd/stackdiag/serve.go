@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"strings"
 
@@ -38,6 +39,9 @@ func newServeCommand() *cobra.Command {
 			}
 			if _, err := parseExternalURL(d.externalURL); err != nil {
 				return err
+			}
+			if _, _, err := net.SplitHostPort(d.listenAddress); err != nil {
+				return fmt.Errorf("--web.listen-address is %q; give a host and a port, such as %s", d.listenAddress, defaultListenAddress)
 			}
 			d.loadConfig = targets.load
 			if !check {

@@ -72,7 +72,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		return err
 	}
 	defer watched.Stop()
-	metrics := exporter.New(watched.State, external, version)
+	metrics := exporter.New(watched.State, external, version, revision())
 	metrics.Loaded(cfg.RunbookURL)
 	server := &http.Server{
 		Handler: web.Handler(web.Options{

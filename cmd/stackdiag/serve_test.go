@@ -21,7 +21,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"golang.org/x/crypto/bcrypt"
 
 	"stackdiag/internal/scenario"
@@ -216,19 +215,5 @@ func TestServeNamesWhatStopsItStarting(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", args, err, want)
 		}
-	}
-}
-
-func TestManualHasEveryFlagOfServeAndScan(t *testing.T) {
-	manual, err := os.ReadFile(testtool.Root(t) + "/docs/configuration.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, cmd := range []*cobra.Command{newServeCommand(), newScanCommand()} {
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			if !strings.Contains(string(manual), "`--"+flag.Name+"`") {
-				t.Errorf("docs/configuration.md lacks --%s", flag.Name)
-			}
-		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +36,12 @@ func (d *diagnosis) replay(cmd *cobra.Command, asked fact.Request) error {
 		return fmt.Errorf("%s is a snapshot of a %s; use `stackdiag diagnose %[2]s --from %[1]s`", d.from, saved.Topic)
 	}
 	saved.Preflight, saved.Strict = saved.Preflight || asked.Preflight, saved.Strict || asked.Strict
+	if asked.Strict && !saved.Preflight {
+		return errStrictAlone
+	}
+	if region := strings.TrimSpace(d.region); region != "" && region != snapshot.Region {
+		return fmt.Errorf("%s is a snapshot of region %s, not of %s", d.from, snapshot.Region, region)
+	}
 	if err := amendUpgrade(&saved.Upgrade, asked.Upgrade); err != nil {
 		return err
 	}

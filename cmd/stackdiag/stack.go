@@ -11,6 +11,8 @@ import (
 	"stackdiag/diagnose/fact"
 )
 
+var errStrictAlone = errors.New("--strict needs --preflight")
+
 func newStackCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "stack NAME|ARN", Short: "Say why a stack is stuck, or what would block deleting it",
@@ -31,7 +33,7 @@ func newStackCommand() *cobra.Command {
 		case strings.Contains(request.Target, "://"):
 			return errors.New("that URL names no stack; open the stack in the console and copy the address again")
 		case request.Strict && !request.Preflight && d.from == "":
-			return errors.New("--strict needs --preflight")
+			return errStrictAlone
 		case *watch && (d.from != "" || request.Preflight):
 			return errors.New("--watch follows a running operation, so it does not go with --from or --preflight")
 		case *interval <= 0:

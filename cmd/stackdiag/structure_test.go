@@ -64,7 +64,7 @@ func TestTheManualHasEveryFlagAndCodeAndNoDeadLink(t *testing.T) {
 		}
 	}
 	flags := map[string]bool{}
-	for _, line := range commandSurface(newRootCommand()) {
+	for _, line := range commandSurface(newRootCommand(t.Output())) {
 		if name := line[strings.LastIndex(line, " ")+1:]; strings.HasPrefix(name, "--") && !strings.Contains(line, "completion") {
 			if flags[name] = true; !regexp.MustCompile("`" + name + "[` ]").MatchString(manual) {
 				t.Errorf("the manual lacks %s", line)

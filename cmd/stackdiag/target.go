@@ -16,7 +16,9 @@ var (
 		regexp.MustCompile(`/clusters/([\w-]+)`),
 		regexp.MustCompile(`#.*?=((?:sg|subnet|vpc|eni)-[0-9a-f]+)`),
 	}
-	consoleRegion = regexp.MustCompile(`[?&]region=([a-z0-9-]+)`)
+	// Some browsers and chat programs leave the scheme out.
+	bareConsoleURL = regexp.MustCompile(`^([\w-]+\.)*console\.[\w.-]+/`)
+	consoleRegion  = regexp.MustCompile(`[?&]region=([a-z0-9-]+)`)
 )
 
 // parseTarget takes a name as people paste it: padded, quoted, as an ARN, or as a console URL.
@@ -24,7 +26,7 @@ func parseTarget(typed string) (name, region string) {
 	name = strings.TrimFunc(typed, func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune("\"'`“”‘’<>,.", r)
 	})
-	if strings.HasPrefix(name, "https://") {
+	if strings.HasPrefix(name, "https://") || bareConsoleURL.MatchString(name) {
 		if match := consoleRegion.FindStringSubmatch(name); match != nil {
 			region = match[1]
 		}

@@ -13,14 +13,22 @@ var version = "0.1.0"
 
 func versionText() string {
 	details := fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	if commit := revision(); commit != "" {
+		details = fmt.Sprintf("commit %.12s, %s", commit, details)
+	}
+	return version + " (" + details + ")"
+}
+
+// revision is the commit that was built, or empty outside a checkout.
+func revision() string {
 	if info, found := debug.ReadBuildInfo(); found {
 		for _, setting := range info.Settings {
 			if setting.Key == "vcs.revision" {
-				details = fmt.Sprintf("commit %.12s, %s", setting.Value, details)
+				return setting.Value
 			}
 		}
 	}
-	return version + " (" + details + ")"
+	return ""
 }
 
 func newVersionCommand() *cobra.Command {

@@ -2,11 +2,11 @@
 package exporter
 
 import (
+	"cmp"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -29,10 +29,10 @@ type Exporter struct {
 }
 
 // New makes an Exporter whose links start with externalURL.
-func New(state func() *fleet.State, externalURL *url.URL, version string) *Exporter {
+func New(state func() *fleet.State, externalURL *url.URL, version, revision string) *Exporter {
 	e := &Exporter{
 		state: state, externalURL: strings.TrimRight(externalURL.String(), "/"),
-		build: prometheus.Labels{"version": version, "revision": revision(), "goversion": runtime.Version()},
+		build: prometheus.Labels{"version": version, "revision": cmp.Or(revision, "unknown"), "goversion": runtime.Version()},
 	}
 	e.Loaded("")
 	return e
@@ -76,15 +76,4 @@ func (e *Exporter) Collect(out chan<- prometheus.Metric) {
 		collectHealth(routed, target, now)
 		collectCalls(routed, target)
 	}
-}
-
-func revision() string {
-	if build, found := debug.ReadBuildInfo(); found {
-		for _, setting := range build.Settings {
-			if setting.Key == "vcs.revision" {
-				return setting.Value
-			}
-		}
-	}
-	return "unknown"
 }

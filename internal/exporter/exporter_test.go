@@ -44,7 +44,7 @@ func sample() *exporter.Exporter {
 		},
 		{Place: fleet.Place{Account: "ambient", Region: "us-east-1"}},
 	}}
-	return exporter.New(func() *fleet.State { return state }, &url.URL{Scheme: "https", Host: "ops.example", Path: "/sd/"}, "1.2.3")
+	return exporter.New(func() *fleet.State { return state }, &url.URL{Scheme: "https", Host: "ops.example", Path: "/sd/"}, "1.2.3", "")
 }
 
 func scrape(t *testing.T, e *exporter.Exporter) string {
@@ -137,7 +137,7 @@ func BenchmarkScrape(b *testing.B) {
 		}
 		state.Targets = append(state.Targets, target)
 	}
-	handler := exporter.New(func() *fleet.State { return state }, &url.URL{}, "").Handler(slog.New(slog.DiscardHandler))
+	handler := exporter.New(func() *fleet.State { return state }, &url.URL{}, "", "").Handler(slog.New(slog.DiscardHandler))
 	for b.Loop() {
 		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/metrics", nil))
 	}

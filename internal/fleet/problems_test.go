@@ -84,7 +84,7 @@ func TestAnActionWithheldAllAlongDoesNotKeepAProblem(t *testing.T) {
 		expect(t, f, time.Minute, nodegroup, report.PreflightBlocked)
 		s.find(nodegroup, report.Report{Verdict: report.Inconclusive, Gaps: []report.Gap{gap(fact.Denied)}})
 		expect(t, f, 5*time.Minute, nodegroup, "")
-		if target := f.State().Targets[0]; len(target.MissingPermissions()) != 1 || target.Pending != 1 {
+		if target := f.State().Targets[0]; len(target.Gaps) != 1 || target.Gaps[0].Reason != fact.Denied || target.Pending != 1 {
 			t.Errorf("the blindness does not show: %+v", target)
 		}
 	})

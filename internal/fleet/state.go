@@ -116,17 +116,6 @@ func (t *Target) Total() int {
 	return total
 }
 
-// MissingPermissions lists the actions that were denied.
-func (t *Target) MissingPermissions() []fact.Action {
-	var missing []fact.Action
-	for _, gap := range t.Gaps {
-		if gap.Reason == fact.Denied {
-			missing = append(missing, gap.Action)
-		}
-	}
-	return missing
-}
-
 // Target finds a target by account number and region. It is nil if that place is not watched.
 func (s *State) Target(accountID, region string) *Target {
 	for _, t := range s.Targets {

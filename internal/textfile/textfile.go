@@ -26,16 +26,19 @@ func Read(path string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("%s is larger than the limit of %s", path, size(limit))
 	}
-	if data, err = Decode(data); err != nil {
+	if data, err = decode(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return data, nil
 }
 
-// Decode does what Read does, to text that is already in memory. Bytes of a legacy encoding are left as they are.
-func Decode(data []byte) ([]byte, error) {
+// decode leaves the bytes of a legacy encoding as they are.
+func decode(data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(data, []byte("\x00\x00\xfe\xff")) {
 		return nil, errors.New("it is saved as UTF-32; save it as UTF-8")
+	}
+	if bytes.HasPrefix(data, []byte("\x1f\x8b")) || bytes.HasPrefix(data, []byte("PK\x03\x04")) {
+		return nil, errors.New("it is compressed; unpack it first")
 	}
 	if order, wide := utf16Order(data); wide {
 		if len(data)%2 != 0 {

@@ -31,7 +31,7 @@ func demo(t *testing.T, external *url.URL, change func(scenario.Incident)) (http
 	if err := watched.Sweep(t.Context(), cfg); err != nil {
 		t.Fatal(err)
 	}
-	metrics := exporter.New(watched.State, external, "dev").Handler(slog.New(slog.DiscardHandler))
+	metrics := exporter.New(watched.State, external, "dev", "").Handler(slog.New(slog.DiscardHandler))
 	return web.Handler(web.Options{State: watched.State, ExternalURL: external, Metrics: metrics, Version: "dev", Simulated: true}), watched.State()
 }
 

@@ -59,7 +59,7 @@ func (s *server) find(state *fleet.State, r *http.Request) (*fleet.Problem, *abs
 		if !target.OK {
 			a.Text += " Polls have failed since then: " + target.Error
 		} else if target.Pending > 0 {
-			a.Text += " It may also be among " + render.Count(target.Pending, "stack") + " still to be traced."
+			a.Text += " It may also be among " + render.Count(target.Pending, "stack") + " not yet read in full."
 		}
 	}
 	return nil, a
@@ -76,7 +76,7 @@ func (s *server) diagnosed(r *http.Request) (*fleet.Problem, *absence) {
 			Text: "Its problem was gone at " + render.When(p.CuredAt) + ", so the last report and plan no longer apply."}
 	case p.Report == nil:
 		return nil, &absence{Status: http.StatusServiceUnavailable, Title: p.Stack + " has not been traced yet",
-			Text: strings.TrimSpace("Try again shortly. " + p.TraceError), Command: diagnoseCommand(p.Stack, p.Region)}
+			Text: strings.TrimSpace("Try again shortly. " + p.TraceError), Command: commandFor(p)}
 	default:
 		return p, nil
 	}

@@ -72,10 +72,10 @@ func (o overviewPage) headline() string {
 		return render.Count(o.Problems, "stack") + " in trouble"
 	case o.Failing > 0:
 		return "Cannot see " + render.Count(o.Failing, "target")
+	case o.Incomplete > 0: // Before Untraced, which a denied read keeps above zero for good.
+		return "No trouble found, but some reads failed"
 	case o.Unpolled > 0 || o.Places == 0 || o.Untraced > 0:
 		return "Still looking"
-	case o.Incomplete > 0:
-		return "No trouble found, but some reads failed"
 	default:
 		return "No stack is in trouble"
 	}

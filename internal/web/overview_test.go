@@ -21,7 +21,7 @@ func TestBlindnessNeverLooksLikeHealth(t *testing.T) {
 		"healthy":     {func(*fleet.Target) {}, []string{healthy, "Watching 12 stacks in 1 target", "prod 111122223333", "eu-west-1"}},
 		"first poll":  {func(t *fleet.Target) { t.OK, t.LastPoll, t.LastSuccess = false, time.Time{}, time.Time{} }, []string{"!" + healthy, "Not polled yet"}},
 		"failed poll": {func(t *fleet.Target) { t.OK, t.Error = false, "token expired" }, []string{"!" + healthy, "Cannot see 1 target", "token expired"}},
-		"untraced":    {func(t *fleet.Target) { t.Pending = 2 }, []string{"!" + healthy, "2 stacks still to be traced"}},
+		"untraced":    {func(t *fleet.Target) { t.Pending = 2 }, []string{"!" + healthy, "2 stacks not yet read in full"}},
 		"denied": {func(t *fleet.Target) { t.Gaps = []fleet.Gap{{Action: "ec2:DescribeVpcs", Reason: fact.Denied}} },
 			[]string{"!" + healthy, "Missing permission: ec2:DescribeVpcs"}},
 		"disabled": {func(t *fleet.Target) { t.Gaps = []fleet.Gap{{Action: "ec2:DescribeVpcs", Reason: fact.Disabled}} },
@@ -89,5 +89,14 @@ func BenchmarkOverview(b *testing.B) {
 				get(b, h, path, http.StatusOK)
 			}
 		})
+	}
+}
+
+func TestADeniedReadDoesNotLookLikeWorkInProgress(t *testing.T) {
+	target := watching()
+	target.Pending, target.Gaps = 1, []fleet.Gap{{Action: "cloudformation:DescribeStackEvents", Reason: fact.Denied, Count: 1}}
+	page := get(t, handler(&fleet.State{Targets: []*fleet.Target{target}}, ""), "/", 200).Body.String()
+	if !strings.Contains(page, "<h1>No trouble found, but some reads failed</h1>") {
+		t.Error(page)
 	}
 }

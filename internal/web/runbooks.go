@@ -100,7 +100,7 @@ func (s *server) runbookHTML(book diagnose.Runbook) (template.HTML, error) {
 	link(document)
 	var html bytes.Buffer
 	err := markdown.Renderer().Render(&html, source, document)
-	return template.HTML(html.String()), err //nolint:gosec // Runbooks are embedded, and goldmark drops raw HTML.
+	return template.HTML(html.String()), err // Runbooks are embedded, and goldmark drops raw HTML.
 }
 
 func (s *server) otherRunbook(from diagnose.Runbook, code string) []byte {

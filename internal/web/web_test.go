@@ -12,6 +12,7 @@ import (
 
 	"stackdiag/diagnose"
 	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/report"
 	"stackdiag/internal/fleet"
 	"stackdiag/internal/render"
 )
@@ -174,5 +175,16 @@ func TestHealthAndMethods(t *testing.T) {
 	starting.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", nil))
 	if reply.Code != http.StatusMethodNotAllowed {
 		t.Errorf("POST got %d", reply.Code)
+	}
+}
+
+func TestThePagesCommandAsksWhatTheDaemonAsked(t *testing.T) {
+	for kind, flags := range map[report.Problem]string{report.DeleteFailed: "", report.PreflightBlocked: " --preflight"} {
+		p := blocked("nodes", "", 1)
+		p.Kind = kind
+		page := get(t, handler(&fleet.State{Targets: []*fleet.Target{watching(p)}}, ""), stackPath+"nodes", http.StatusOK).Body.String()
+		if want := "<pre>stackdiag diagnose stack " + string(p.StackID) + flags + "</pre>"; !strings.Contains(page, want) {
+			t.Errorf("%s: the page lacks %s", kind, want)
+		}
 	}
 }
