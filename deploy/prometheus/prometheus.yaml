@@ -13,7 +13,6 @@ alerting:
 scrape_configs:
   # With "stackdiag" in the job's name, StackdiagDown also notices a daemon that never came up.
   - job_name: stackdiag
-    # If --web.external-url has a path, put it before /metrics.
     metrics_path: /metrics
     # With --web.config.file:
     # scheme: https

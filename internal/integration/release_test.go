@@ -43,7 +43,7 @@ func TestReleaseArchiveRunsElsewhere(t *testing.T) {
 	sums := testtool.Run(t, in(dist, testtool.Command(t, "sha256sum", "--check", "stackdiag_v1.2.3-test_checksums.txt")))
 	wantContains(t, sums, name+".tar.gz: OK")
 	files := testtool.Run(t, in(elsewhere, testtool.Command(t, "tar", "-xvzf", filepath.Join(dist, name+".tar.gz"))))
-	wantContains(t, files, name+"/LICENSE", name+"/deploy/iam/policy.json")
+	wantContains(t, files, name+"/LICENSE", name+"/deploy/iam/policy.json", name+"/diagnose/runbooks/alerts/alert-down.md", name+"/internal/web/schema.json")
 
 	binary := filepath.Join(elsewhere, name, "stackdiag")
 	wantContains(t, runElsewhere(t, binary, "version"), "v1.2.3-test")
