@@ -155,6 +155,19 @@ func TestAReloadKeepsWhatIsKnown(t *testing.T) {
 	})
 }
 
+func TestATraceThatIsDueAtAReloadWaitsForTheNewCredentials(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScript()
+		s.put("a", "DELETE_FAILED", day, blocked(report.DeleteFailed, time.Now(), gap(fact.Denied)))
+		f := watch(t, s.fleet(), testConfig())
+		time.Sleep(5 * time.Second)
+		watch(t, f, testConfig()) // A stack with a gap is due again at once.
+		if p := expect(t, f, 3*time.Second, "a", report.DeleteFailed); p.TraceError != "" || len(s.traced("a")) != 2 {
+			t.Errorf("%d traces, and the error %q", len(s.traced("a")), p.TraceError)
+		}
+	})
+}
+
 func TestTheWrongAccountFailsThePoll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cfg, regions := testConfig(), []string{testRegion}

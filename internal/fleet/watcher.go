@@ -66,6 +66,11 @@ func (w *watcher) run(ctx context.Context, delay time.Duration) {
 }
 
 func (w *watcher) keepTracing(ctx context.Context, wake <-chan struct{}, freshOnly bool) {
+	// After a reload the ledger has traces due, but there is no source until the first poll has connected.
+	select {
+	case <-ctx.Done():
+	case <-wake:
+	}
 	for ctx.Err() == nil {
 		j, next := w.ledger.nextJob(time.Now(), freshOnly)
 		if j != nil {
