@@ -6,7 +6,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"os"
 	"strings"
 
 	toolkit "github.com/prometheus/exporter-toolkit/web"
@@ -141,11 +140,13 @@ func (t *targetFlags) read() (*config.Config, error) {
 	if t.file == "" {
 		return config.Default(), nil
 	}
-	if info, err := os.Stat(t.file); err == nil {
-		if info.Size() == 0 && t.hadContent {
-			return nil, fmt.Errorf("%s has become empty; if the defaults are what you want, write {} in it", t.file)
-		}
-		t.hadContent = info.Size() > 0
+	cfg, err := config.Load(t.file)
+	if err != nil {
+		return nil, err
 	}
-	return config.Load(t.file)
+	if cfg.Blank && t.hadContent {
+		return nil, fmt.Errorf("%s has become empty; if the defaults are what you want, write {} in it", t.file)
+	}
+	t.hadContent = !cfg.Blank
+	return cfg, nil
 }

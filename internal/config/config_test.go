@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.yaml.in/yaml/v3"
 
 	"stackdiag/diagnose/fact"
@@ -87,7 +88,7 @@ func TestExampleAndManualHaveEveryKey(t *testing.T) {
 
 func TestNothingSetIsTheDefault(t *testing.T) {
 	for _, text := range []string{"", "{}", "# soon\n", "---\n", "targets:\nstacks:\n", "targets: []\n---\n"} {
-		if diff := cmp.Diff(Default(), mustLoad(t, text)); diff != "" {
+		if diff := cmp.Diff(Default(), mustLoad(t, text), cmpopts.IgnoreFields(Config{}, "Blank")); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}
 	}
@@ -131,6 +132,7 @@ var faulty = map[string]string{
 	"poll_interval: 1m\npoll_interval: 2m":               "c:2: \"poll_interval\" is already set on line 1",
 	"poll_interval:2m":                                   `each written as "key: value"`,
 	"poll_interval: 1m\n---\npoll_interval: 2m":          "c:2: a second YAML document",
+	"```yaml\nstacks: {}\n```":                           "c:1: this line is a Markdown fence",
 	"stacks:\n\tinclude: []":                             "c:2: this line is indented with a tab",
 	"stacks:\n  include:\n    - name: *-prod":            "c:3: put a pattern that starts with * in quotes",
 	"stacks:\n  include:\n    - name: *prod":             "c:3: \"*prod\" names no anchor",

@@ -38,6 +38,8 @@ func parse(path string, data []byte) (*Config, error) {
 	cfg := Default()
 	if root := r.document(data); root != nil {
 		r.config(value{Node: root}, cfg)
+	} else {
+		cfg.Blank = true
 	}
 	if len(r.faults) == 0 {
 		return cfg, nil
@@ -106,6 +108,7 @@ var (
 		sign *regexp.Regexp
 		cure string
 	}{
+		{regexp.MustCompile("^```"), "this line is a Markdown fence; remove it and its partner"},
 		{regexp.MustCompile(`^ *\t\s*[^\s#]`), "this line is indented with a tab; use spaces"},
 		{regexp.MustCompile(`^[^#"']*\x{a0}`), "this line holds a non-breaking space; retype it with plain spaces"},
 		{regexp.MustCompile(`^[^#"']*: +\*(\W|$)`), `put a pattern that starts with * in quotes, as in "*-prod"`},
