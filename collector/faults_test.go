@@ -208,3 +208,19 @@ func TestCallsKeepToTheRateLimitAfterABurst(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAnswerOfNoSuchThingIsNotCountedAsAFailedCall(t *testing.T) {
+	a := sim.New().Account(scenario.AccountID, scenario.Region)
+	scenario.Founding(a)
+	var absent atomic.Int32
+	diagnosed(t, collector.New(a.Config(), collector.Options{OnCall: func(action fact.Action, outcome fact.Outcome) {
+		if outcome == fact.NotFound {
+			absent.Add(1)
+		} else if outcome != fact.OK {
+			t.Errorf("%s counts as %s", action, outcome)
+		}
+	}}), scenario.FoundingStack)
+	if absent.Load() == 0 {
+		t.Error("no call was answered with no such thing")
+	}
+}

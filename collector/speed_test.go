@@ -33,8 +33,8 @@ func TestTheFoundingIncidentTakesFewCallsHoweverBusyItsVPC(t *testing.T) {
 		}
 		calls, trips := measure()
 		t.Logf("%d calls, %d round trips", calls, trips)
-		if calls > 20 || trips > 5 {
-			t.Errorf("%d calls in %d round trips, want at most 20 in 5", calls, trips)
+		if calls > 20 || trips > 4 {
+			t.Errorf("%d calls in %d round trips, want at most 20 in 4", calls, trips)
 		}
 		a.Cloud.Do(func() {
 			neighbour := incident.Cluster.VPC.Group("neighbour")

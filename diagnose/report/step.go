@@ -50,9 +50,8 @@ type Action struct {
 }
 
 // Check is a claim, and a read that lists what contradicts it. The claim holds when the read prints the empty JSON
-// list, or fails with one of the error codes in Gone. Any other failure proves nothing.
+// list. A read that fails proves nothing.
 type Check struct {
 	Claim string
 	Read  Command
-	Gone  []string
 }

@@ -17,17 +17,15 @@ failed_with() {
   [[ $error =~ $pattern && " $1 " == *" ${BASH_REMATCH[2]} "* ]]
 }
 
-# A check is a CLAIM, the error codes that mean GONE, and a READ that lists what contradicts the claim.
-# look CLAIM GONE READ...: 0 if the claim holds, 1 if it does not, 2 if the read failed and so proves nothing.
+# A check is a CLAIM, and a READ that lists what contradicts the claim.
+# look CLAIM READ...: 0 if the claim holds, 1 if it does not, 2 if the read failed and so proves nothing.
 look() {
   local empty='^[[:space:]]*\[[[:space:]]*][[:space:]]*$'
-  if call "${@:3}"; then
-    [[ $output =~ $empty ]] && return 0
-    [[ -n $output ]] && return 1
-    error='The read printed nothing.'
-    return 2
-  fi
-  failed_with "$2" || return 2
+  call "${@:2}" || return 2
+  [[ $output =~ $empty ]] && return 0
+  [[ -n $output ]] && return 1
+  error='The read printed nothing.'
+  return 2
 }
 
 blind() { stop "Stopped. Could not check: $1" "$(tame "$error")"; }

@@ -189,7 +189,7 @@ func (s *script) checks(helper string, checks []report.Check) {
 }
 
 func (s *script) check(helper string, check report.Check) string {
-	return helper + " " + quote(Plain(check.Claim)) + " " + quote(strings.Join(check.Gone, " ")) + s.continuation() + Command(check.Read)
+	return helper + " " + quote(Plain(check.Claim)) + s.continuation() + Command(check.Read)
 }
 
 func actions(step report.Step) []report.Action {

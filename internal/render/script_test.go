@@ -84,7 +84,7 @@ func assertInert(t *testing.T, text string) {
 }
 
 func check(answer string) *report.Check {
-	return &report.Check{Claim: "claim " + hostile, Read: report.Command{"aws", answer}, Gone: []string{"Other", "Gone"}}
+	return &report.Check{Claim: "claim " + hostile, Read: report.Command{"aws", answer}}
 }
 
 func checks(answer string) []report.Check { return []report.Check{*check(answer)} }
@@ -120,19 +120,19 @@ func TestScriptRuns(t *testing.T) {
 		stdin, calls, says string
 		status             int
 	}{
-		"in order": {report: act(report.Action{Skip: check("found"), Proof: checks("empty"), Await: checks("gone"), Verify: checks("empty")}),
-			calls: "sts found empty change gone empty change"},
+		"in order": {report: act(report.Action{Skip: check("found"), Proof: checks("empty"), Await: checks("empty"), Verify: checks("empty")}),
+			calls: "sts found empty change empty empty change"},
 		"wrong account":     {report: account("999999999999", plain), calls: "sts", says: "for account 999999999999", status: 1},
 		"unknown account":   {report: account("", plain), says: "will not run", status: 1},
 		"no account needed": {report: account("", step(report.Action{Run: report.Command{"kubectl", "change"}})), calls: "change"},
-		"all done":          {report: with(*planOf(plain), func(r *report.Report) { r.Done = check("gone") }), calls: "sts gone"},
+		"all done":          {report: with(*planOf(plain), func(r *report.Report) { r.Done = check("empty") }), calls: "sts empty"},
 		"step done":         {report: planOf(doneIf("empty"), plain), calls: "sts empty change"},
 		"done unreadable":   {report: planOf(doneIf("denied")), stdin: "y\n", calls: "sts denied", says: "Could not check", status: 1},
 		"two answers":       {report: planOf(doneIf("found"), asks), stdin: "y\ny\n", calls: "sts found change change", says: "Affects: the database"},
 		"refused":           {report: planOf(asks, plain), stdin: "yes please\n", calls: "sts", says: "Risk: traffic", status: 1},
 		"end of input":      {report: planOf(plain, asks), calls: "sts change", status: 1},
 		"needs a person":    {report: planOf(report.Step{Summary: "Choose a group."}, plain), calls: "sts", says: "Choose a group.", status: 1},
-		"skipped":           {report: act(report.Action{Skip: check("empty"), Proof: checks("found"), Await: checks("gone")}), calls: "sts empty gone change"},
+		"skipped":           {report: act(report.Action{Skip: check("empty"), Proof: checks("found"), Await: checks("empty")}), calls: "sts empty empty change"},
 		"skip unreadable":   {report: act(report.Action{Skip: check("denied")}), calls: "sts denied", status: 1},
 		"stale proof":       {report: act(report.Action{Proof: checks("found")}), calls: "sts found", says: "eni-1", status: 1},
 		"proof unreadable":  {report: act(report.Action{Proof: checks("denied")}), calls: "sts denied", says: "(Denied)", status: 1},

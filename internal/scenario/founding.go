@@ -15,7 +15,7 @@ const (
 
 // The founding incident's cluster, and its stuck stack.
 const (
-	FoundingCluster = "shop"
+	foundingCluster = "shop"
 	FoundingStack   = "eksctl-shop-nodegroup-ng-generic"
 )
 
@@ -41,7 +41,7 @@ func Founding(a *sim.Account) Incident {
 }
 
 func beforeTheUpgrade(a *sim.Account) Incident {
-	cluster := a.Eksctl(FoundingCluster)
+	cluster := a.Eksctl(foundingCluster)
 	in := Incident{Cluster: cluster, Old: cluster.Unmanaged("ng-generic"), New: cluster.Unmanaged("ng-generic-1-33")}
 
 	s := a.Stack("shop-postgres")

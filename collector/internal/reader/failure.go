@@ -41,6 +41,13 @@ func absentIf(err error, codes ...string) error {
 	return err
 }
 
+// soundsAbsent keeps "no such thing" out of the count of failed calls. It is too loose for an answer to rest on.
+func soundsAbsent(err error) bool {
+	api, ok := errors.AsType[smithy.APIError](err)
+	return ok && !fetchingCredentials(err) &&
+		(strings.Contains(api.ErrorCode(), "NotFound") || strings.HasPrefix(api.ErrorCode(), "NoSuch") || errors.Is(absentStack(err), errAbsent))
+}
+
 func fetchingCredentials(err error) bool { return strings.Contains(err.Error(), "get identity:") }
 
 // classify gives an error's outcome, and a sentence with its cause and, where there is one, its cure.

@@ -59,6 +59,9 @@ func (c *Clients) attempt(ctx context.Context, in middleware.FinalizeInput, next
 	}
 	if c.limits.OnCall != nil {
 		outcome, _ := classify(err)
+		if outcome == fact.Failed && soundsAbsent(err) {
+			outcome = fact.NotFound
+		}
 		c.limits.OnCall(action, outcome)
 	}
 	return out, metadata, err

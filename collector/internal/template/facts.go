@@ -123,7 +123,9 @@ func rulesIn(n *Node, rule fact.DeclaredRule) (rules []fact.DeclaredRule) {
 		return nil // It names an address range or a prefix list.
 	}
 	rule.Peer = reference(peer)
-	if port, err := strconv.ParseInt(n.Get("FromPort").Text(), 10, 32); err == nil && n.Get("IpProtocol").Text() != "-1" {
+	// EC2 drops the ports of other protocols.
+	hasPorts := slices.Contains([]string{"tcp", "udp", "6", "17"}, strings.ToLower(n.Get("IpProtocol").Text()))
+	if port, err := strconv.ParseInt(n.Get("FromPort").Text(), 10, 32); err == nil && hasPorts {
 		rule.FromPort = new(int32(port))
 	}
 	return []fact.DeclaredRule{rule}

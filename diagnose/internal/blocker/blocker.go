@@ -65,16 +65,16 @@ func CoverageOf(m *deletion.Member) Coverage {
 // Explains reports whether the rules check for what a resource failed on.
 func Explains(m *deletion.Member) bool {
 	coverage := CoverageOf(m)
-	return coverage == Holders && !reason.Internal(m.Reason) || coverage == Protection && reason.Protected(m.Reason)
+	return coverage == Holders && reason.Held(m.Reason) || coverage == Protection && reason.Protected(m.Reason)
 }
 
-// Trace runs the rules on all that must go. What a retained database needs is settled first, since the network must then
-// stay for it; the other rules follow the network's, whose steps may end a role's instances.
+// Trace runs the rules on all that must go. What a retained database or nodegroup needs is settled first, since the network
+// must then stay too; the other rules follow the network's, whose steps may end a role's instances.
 func Trace(set *deletion.Set) network.Outcome {
 	run := func(early bool) {
 		for _, m := range set.Having(deletion.Goes) {
 			for _, r := range rules {
-				if r.covers(m) && slices.Contains(databaseSettings, m.Type) == early {
+				if r.covers(m) && (m.Type == deletion.TypeCluster || slices.Contains(databaseSettings, m.Type)) == early {
 					r.check(subject{m, set, set.In})
 				}
 			}

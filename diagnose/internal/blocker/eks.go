@@ -52,7 +52,10 @@ func cluster(s subject) {
 		names, _ := inquiry.Need(s.in, kind.query, s.Physical)
 		for _, name := range names {
 			ref := report.Ref{Type: kind.resourceType, ID: s.Physical + kind.separator + name, Name: name}
-			if s.set.FateOf(s.set.Find(ref.Type, ref.ID)) == deletion.Goes {
+			if fate := s.set.FateOf(s.set.Find(ref.Type, ref.ID)); fate != deletion.Foreign {
+				if fate == deletion.Retained {
+					keepFor(s, ref)
+				}
 				continue
 			}
 			f := s.blocked("cluster-has-children", "EKS will not delete a cluster that has the "+kind.noun+" "+name+".", ref)

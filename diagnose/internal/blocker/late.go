@@ -46,7 +46,11 @@ func certificate(s subject) {
 	var yours, others []report.Ref
 	for _, user := range users {
 		ref := report.Ref{Type: "AWS::Resource", ID: string(user), Detail: user.Service()}
-		own := slices.ContainsFunc(s.set.Having(deletion.Goes), func(m *deletion.Member) bool { return strings.HasSuffix(ref.ID, m.Physical) })
+		// ACM names the load balancer, though it is a listener that has the certificate.
+		listeners := strings.Replace(ref.ID, ":loadbalancer/", ":listener/", 1) + "/"
+		own := slices.ContainsFunc(s.set.Having(deletion.Goes), func(m *deletion.Member) bool {
+			return deletion.Names(ref.ID, m.Physical) || strings.HasPrefix(m.Physical, listeners)
+		})
 		switch {
 		case own:
 		case user.Account() == s.in.Account:

@@ -1,6 +1,7 @@
 package blocker
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,10 +11,12 @@ import (
 	"stackdiag/diagnose/report"
 )
 
+// emptier fits the custom resources that empty a bucket. Others that depend on one, such as a deployment, fill it.
+var emptier = regexp.MustCompile(`(?i)AutoDelete|Empty|Clean|Purge`)
+
 func bucket(s subject) {
-	// A custom resource that depends on a bucket is, as a rule, there to empty it.
 	emptied := slices.ContainsFunc(s.set.Having(deletion.Goes), func(m *deletion.Member) bool {
-		return m.Custom() && m.Stack == s.Stack && slices.Contains(m.Declaration().Needs, s.Logical) && m.Type != "Custom::S3BucketNotifications"
+		return m.Custom() && m.Stack == s.Stack && slices.Contains(m.Declaration().Needs, s.Logical) && emptier.MatchString(m.Type+" "+m.Logical)
 	})
 	if notEmpty(s, fact.BucketHasContents, "bucket-not-empty", "not empty", "objects, old versions or delete markers", emptied) {
 		s.in.LastResort(report.Step{Risk: report.RiskData, UndoNote: "It cannot be undone.",

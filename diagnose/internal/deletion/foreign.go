@@ -1,6 +1,7 @@
 package deletion
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func (s *Set) OtherStack(thing report.Ref, tags fact.Tags) (stack *Stack, known 
 	}
 	// What a stack has retained or orphaned keeps its tags, and a name can be that of something of another type.
 	stack, kind := s.foreign[id], thing.Type[strings.LastIndex(thing.Type, ":")+1:]
-	if stack.listed && !slices.ContainsFunc(stack.Members, func(m *Member) bool {
+	if stack.Listed && !slices.ContainsFunc(stack.Members, func(m *Member) bool {
 		return (m.Physical == physical || m.Type == TypeGroup && m.Physical == thing.Name) && strings.HasSuffix(m.Type, kind) && !m.Gone() && m.Status != "DELETE_SKIPPED"
 	}) {
 		return nil, true
@@ -47,8 +48,44 @@ func (s *Set) OtherStack(thing report.Ref, tags fact.Tags) (stack *Stack, known 
 	return stack, true
 }
 
+// maxRelatives bounds the search of Relatives.
+const maxRelatives = 12
+
+// Relatives are the other stacks that can refer to one of this stack's groups: those of its own tree, and those that
+// import the group. Known is false if some are missing.
+func (s *Stack) Relatives(group fact.ID) (relatives []*Stack, known bool) {
+	self, known := inquiry.Want(s.in, fact.StackNamed, s.key)
+	if self == nil {
+		return nil, known
+	}
+	var names []string
+	if self.Root != "" || slices.ContainsFunc(s.Members, func(m *Member) bool { return m.Type == TypeStack }) {
+		names = append(names, string(cmp.Or(self.Root, self.ID)))
+	}
+	for _, export := range self.Exports {
+		groups, read := inquiry.Want(s.in, fact.ExportedGroups, "")
+		if known = known && read; groups[export] == group {
+			importers, read := inquiry.Want(s.in, fact.Importers, export)
+			names, known = append(names, importers...), known && read
+		}
+	}
+	for _, name := range names[:min(len(names), maxRelatives)] {
+		stack, read := inquiry.Want(s.in, fact.StackNamed, name)
+		if known = known && read; stack != nil {
+			relatives = append(relatives, Open(s.in, *stack, name, false).Descend()...)
+		}
+	}
+	return relatives, known && len(names) <= maxRelatives && !slices.ContainsFunc(relatives, func(r *Stack) bool { return !r.Listed })
+}
+
 // Folded reports whether a stack is already named as an importer, which covers all that it owns.
 func (s *Set) Folded(stack *Stack) bool { return stack != nil && s.Importers[stack.Name] }
+
+// Names reports whether an id is a name, or is an ARN that ends in it.
+func Names(id, name string) bool {
+	before, found := strings.CutSuffix(strings.ToLower(id), strings.ToLower(name))
+	return found && (before == "" || strings.HasSuffix(before, "/") || strings.HasSuffix(before, ":"))
+}
 
 // NameOf is the name in a stack's ARN.
 func NameOf(stack fact.ARN) string {

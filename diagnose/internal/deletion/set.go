@@ -62,9 +62,13 @@ func New(in *inquiry.Inquiry, members []*Member, stacks []*Stack) *Set {
 	// What has failed comes first, so that its findings lead the report.
 	slices.SortStableFunc(s.members, func(a, b *Member) int { return rank(a) - rank(b) })
 	for _, m := range s.members {
-		s.byType[m.Type] = append(s.byType[m.Type], m)
+		resourceType := m.Type
+		if resourceType == "Custom::AWSCDK-EKS-Cluster" { // The CDK makes a cluster through a handler of its own.
+			resourceType = TypeCluster
+		}
+		s.byType[resourceType] = append(s.byType[resourceType], m)
 		if !m.Gone() {
-			s.byID[identity{m.Type, m.Physical}] = m
+			s.byID[identity{resourceType, m.Physical}] = m
 		}
 	}
 	return s
@@ -89,6 +93,11 @@ func (s *Set) Having(fate Fate, types ...string) (found []*Member) {
 		}
 	}
 	return found
+}
+
+// Failures lists what has failed to delete and is not being retained, with a physical id or without.
+func (s *Set) Failures() []*Member {
+	return slices.DeleteFunc(slices.Clone(s.members), func(m *Member) bool { return !m.Failed() || s.FateOf(m) != Goes })
 }
 
 // OfType lists the resources of these types, deleted ones too.

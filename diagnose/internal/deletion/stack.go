@@ -39,13 +39,13 @@ type Stack struct {
 	// Slot is the parent's resource that stands for this stack.
 	Slot    *Member
 	Members []*Member
+	// Listed is false if its resources, or one of its nested stacks, could not be read.
+	Listed bool
 
 	in *inquiry.Inquiry
 	// key is how questions name it. For the subject that is what the user typed, which saves a round trip.
 	key     string
 	logical map[string]*Member
-	// listed is false if its resources could not all be read.
-	listed bool
 }
 
 // Member is a resource of a stack.
@@ -61,7 +61,7 @@ type Member struct {
 func Open(in *inquiry.Inquiry, stack fact.Stack, key string, decisive bool) *Stack {
 	s := &Stack{Stack: stack, in: in, key: key, logical: map[string]*Member{}}
 	var resources []fact.Resource
-	resources, s.listed = inquiry.Read(in, fact.StackResources, key, decisive)
+	resources, s.Listed = inquiry.Read(in, fact.StackResources, key, decisive)
 	for _, r := range resources {
 		m := &Member{Resource: r, Stack: s}
 		s.Members, s.logical[r.Logical] = append(s.Members, m), m
@@ -80,7 +80,8 @@ func (s *Stack) Descend() []*Stack {
 			}
 			seen[id] = true
 			inquiry.Peek(s.in, fact.StackResources, id)
-			if child, _ := inquiry.Need(s.in, fact.StackNamed, id); child != nil && child.Status != "DELETE_COMPLETE" {
+			child, known := inquiry.Need(s.in, fact.StackNamed, id)
+			if tree[i].Listed = tree[i].Listed && known; child != nil && child.Status != "DELETE_COMPLETE" {
 				m.Child = Open(s.in, *child, m.Physical, true)
 				m.Child.Slot = m
 				tree = append(tree, m.Child)
@@ -98,7 +99,7 @@ func (s *Stack) Events(decisive bool) ([]fact.Event, bool) {
 // Template is empty, and not known, if it could not be read.
 func (s *Stack) Template(decisive bool) (fact.Template, bool) {
 	if template, _ := inquiry.Read(s.in, fact.StackTemplate, s.key, decisive); template != nil {
-		return *template, s.listed
+		return *template, s.Listed
 	}
 	return fact.Template{}, false
 }

@@ -133,7 +133,7 @@ func (t *teardown) traceAssociations(found *target) {
 		})
 		step := t.disassociate(a)
 		step.Frees = []string{found.ref.ID}
-		t.in.Plan(step)
+		t.plan(step)
 	}
 }
 

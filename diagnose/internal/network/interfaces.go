@@ -92,17 +92,24 @@ func (t *teardown) traceInterfaces() {
 	var everything holdings
 	for _, found := range t.targets {
 		enis, how := t.interfacesOf(found)
-		var here holdings
+		var here, assumed holdings
 		for _, eni := range enis {
 			for _, o := range t.ownersOf(eni) {
 				if t.holds(o, found) {
 					here.add(o, eni, found.ref.ID)
 					everything.add(o, eni, found.ref.ID)
+				} else if o.Assumed {
+					assumed.add(o, eni, found.ref.ID)
 				}
 			}
 		}
 		for _, held := range here.all {
 			t.in.Find(t.timed(held.owner, held.finding(found.ref, how)))
+		}
+		for _, held := range assumed.all {
+			f := held.finding(found.ref, how)
+			f.Severity, f.Evidence = report.Warning, []string{"It is taken to be the stack's own " + held.owner.Member.Logical + ", though nothing on the interface says so."}
+			t.in.Find(f)
 		}
 	}
 	gateways := t.ofType(deletion.TypeAttachment)
@@ -120,7 +127,7 @@ func (t *teardown) traceInterfaces() {
 					step.Frees = append(step.Frees, string(eni.ID), string(eni.VPC)+" interfaces")
 				}
 			}
-			t.in.Plan(step)
+			t.plan(step)
 		}
 	}
 }
@@ -149,7 +156,12 @@ func (t *teardown) timed(o *owner.Owner, f report.Finding) report.Finding {
 	case o.Until.After(t.in.Now):
 		f.Code, f.Severity, f.Until = codeReleasePending, report.Note, o.Until
 		f.Message += " AWS should let go by " + inquiry.When(o.Until) + "."
-		if !t.in.Request.Preflight {
+		if t.set.Predicting {
+			f.Evidence = append(f.Evidence, "Nothing shows when its owner went, so that time runs from now. If it is still there then, it is stuck: ask AWS Support.")
+		}
+		if t.in.Request.Preflight {
+			f.Severity = report.Warning
+		} else {
 			t.in.WaitUntil(o.Until)
 		}
 	default:

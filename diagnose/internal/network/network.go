@@ -14,7 +14,11 @@ import (
 	"stackdiag/diagnose/report"
 )
 
-const typeAddress = "AWS::EC2::EIP"
+const (
+	typeAddress       = "AWS::EC2::EIP"
+	typeACL           = "AWS::EC2::NetworkAcl"
+	typeEgressGateway = "AWS::EC2::EgressOnlyInternetGateway"
+)
 
 // Types are the resource types whose holders this package finds.
 var Types = []string{
@@ -45,6 +49,8 @@ type teardown struct {
 	going   map[fact.ID]*target
 	owners  map[fact.ID][]*owner.Owner
 	removal []removal
+	// unsure is set if a read has failed that would tell whether a retained resource needs the network.
+	unsure bool
 	// Outcome is what Trace returns.
 	Outcome
 }
@@ -55,6 +61,8 @@ type Outcome struct {
 	Late []plan.Step
 	// Doubtful is set if something may hold a resource that has failed, where AWS's documentation leaves that open.
 	Doubtful bool
+	// Fragile is set if the plan retains something that AWS would not refuse to delete, so that no delete may run without that.
+	Fragile bool
 }
 
 // Trace adds a finding for each holder, and the steps that make it let go.
@@ -129,6 +137,14 @@ func (t *teardown) add(found *target) {
 
 func (t *teardown) ofType(resourceType string) []*target {
 	return slices.DeleteFunc(slices.Clone(t.targets), func(found *target) bool { return found.ref.Type != resourceType })
+}
+
+// plan adds a step, unless all that it would clear away may turn out to stay.
+func (t *teardown) plan(step plan.Step) {
+	if t.unsure {
+		step = plan.Manual("Diagnose again with every read allowed. A retained resource may still need this network, and then nothing in it should change.")
+	}
+	t.in.Plan(step)
 }
 
 func (t *teardown) goes(id fact.ID) bool { return t.going[id] != nil }

@@ -112,13 +112,21 @@ func (o *origins) foreign(r *reference) origin {
 		found.hostStack, known = o.set.OtherStack(groupRef(r.host), r.host.Tags)
 		settled = settled && known
 	}
+	var declaring *deletion.Stack
 	if found.hostStack != nil {
-		_, known := found.hostStack.Template(false)
-		settled = settled && known
-		for _, m := range found.hostStack.Members {
-			if m.Type == deletion.TypeGroup && m.Physical == string(r.Host) || m.Type == ruleType(r.Egress) && unnumbered(m) ||
-				m.Type == deletion.TypeGroup && m.Physical == r.host.Name {
-				best = max(best, fitOf(m, r, false))
+		found.hostStack.Template(false) // Asking before its resources are known saves a round trip.
+		stacks := []*deletion.Stack{found.hostStack}
+		// A rule from before rules had ids leads to no stack, so unless CloudTrail clears it, those nearby are searched too.
+		if o.trailed[r.Host] && o.in.Answer(fact.RuleAuthors.About(string(r.Host))).Outcome == fact.NotRecorded {
+			settled = false
+		} else if found.author == nil && declarer == nil {
+			relatives, known := found.hostStack.Relatives(r.Host)
+			stacks, settled = append(stacks, relatives...), settled && known
+		}
+		for _, stack := range stacks {
+			here, known := fitIn(stack, r)
+			if settled = settled && known; here > best {
+				best, declaring = here, stack
 			}
 		}
 	}
@@ -126,11 +134,24 @@ func (o *origins) foreign(r *reference) origin {
 	case declarer != nil:
 		found.kind, found.stack = declaredElsewhere, declarer
 	case best == fits:
-		found.kind, found.stack = declaredElsewhere, found.hostStack
+		found.kind, found.stack = declaredElsewhere, declaring
 	case best > noFit || !settled || found.author != nil && found.author.ByCloudFormation:
 		found.kind = unsettled
 	}
 	return found
+}
+
+// fitIn compares a rule with those that a stack declares inside the rule's group, or as resources without an id.
+func fitIn(stack *deletion.Stack, r *reference) (best fit, known bool) {
+	known = stack.Listed
+	for _, m := range stack.Members {
+		isHost := m.Type == deletion.TypeGroup && (m.Physical == string(r.Host) || m.Physical == r.host.Name)
+		if isHost || m.Type == ruleType(r.Egress) && unnumbered(m) {
+			_, read := stack.Template(false)
+			best, known = max(best, fitOf(m, r, false)), known && read
+		}
+	}
+	return best, known
 }
 
 func (o *origins) author(r *reference) *fact.RuleAuthor {

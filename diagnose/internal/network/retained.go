@@ -2,6 +2,7 @@ package network
 
 import (
 	"slices"
+	"strings"
 
 	"stackdiag/diagnose/fact"
 	"stackdiag/diagnose/internal/deletion"
@@ -20,34 +21,44 @@ func KeepFor(set *deletion.Set, m *deletion.Member, retained report.Owner, holde
 
 // keepWhatRetainedNeeds comes before any tracing, so that no step frees what is going to stay.
 func (t *teardown) keepWhatRetainedNeeds() {
+	if len(t.set.Having(deletion.Retained)) == 0 {
+		return
+	}
 	for _, m := range t.set.Having(deletion.Goes, deletion.TypeGroup, deletion.TypeSubnet, deletion.TypeAttachment) {
-		found := t.targetOf(m)
-		if found == nil {
-			continue
-		}
-		enis, how := t.interfacesOf(found)
-		var retained holdings
-		for _, eni := range enis {
-			for _, o := range t.ownersOf(eni) {
-				if o.Fate == deletion.Retained {
-					retained.add(o, eni, m.Physical)
-				}
-			}
-		}
-		for _, held := range retained.all {
-			f := held.finding(found.ref, how)
-			KeepFor(t.set, m, *f.Owner, f.Holders...)
+		if found := t.targetOf(m); found != nil {
+			enis, _ := t.interfacesOf(found)
+			t.keepForInterfaces(m, enis)
 		}
 	}
 	t.keepNeeded(deletion.TypeSubnet, "AWS::RDS::DBSubnetGroup", "AWS::ElastiCache::SubnetGroup")
 	t.keepNeeded(deletion.TypeGateway, deletion.TypeAttachment)
-	t.keepNeeded(deletion.TypeRouteTable, "AWS::EC2::SubnetRouteTableAssociation")
+	t.keepNeeded(deletion.TypeRouteTable, typeAssociation)
 	for _, vpc := range t.set.Having(deletion.Goes, deletion.TypeVPC) {
-		for _, m := range t.set.Having(deletion.Retained, deletion.TypeGroup, deletion.TypeSubnet, deletion.TypeRouteTable, deletion.TypeAttachment, deletion.TypeEndpoint) {
-			if string(t.vpcOf(m)) == vpc.Physical {
+		for _, m := range t.set.Having(deletion.Retained) {
+			if t.isIn(m, fact.ID(vpc.Physical)) {
 				KeepFor(t.set, vpc, report.Owner{Ref: m.Ref(), Confirmed: true}, m.Ref())
 			}
 		}
+		// A retained resource can also be in a subnet that is not the stack's.
+		if t.set.Kept(vpc) == "" {
+			enis, _ := inquiry.Need(t.in, fact.InterfacesInVPC, vpc.Physical)
+			t.keepForInterfaces(vpc, enis)
+		}
+	}
+}
+
+func (t *teardown) keepForInterfaces(m *deletion.Member, enis []fact.Interface) {
+	var retained holdings
+	for _, eni := range enis {
+		for _, o := range t.ownersOf(eni) {
+			if t.unsure = t.unsure || o.Fate == deletion.Undecided; o.Fate == deletion.Retained {
+				retained.add(o, eni, m.Physical)
+			}
+		}
+	}
+	for _, held := range retained.all {
+		f := held.finding(m.Ref(), "")
+		KeepFor(t.set, m, *f.Owner, f.Holders...)
 	}
 }
 
@@ -57,34 +68,36 @@ func (t *teardown) keepNeeded(needed string, by ...string) {
 		for _, m := range t.set.Having(deletion.Goes, needed) {
 			if m.Stack == retained.Stack && slices.Contains(retained.Declaration().Needs, m.Logical) {
 				KeepFor(t.set, m, report.Owner{Ref: retained.Ref(), Confirmed: true}, retained.Ref())
+				t.Fragile = t.Fragile || needed == deletion.TypeSubnet && t.set.Kept(retained) == ""
 			}
 		}
 	}
 }
 
-// vpcOf is the VPC that a resource is in, or empty if the resource no longer exists.
-func (t *teardown) vpcOf(m *deletion.Member) fact.ID {
+// isIn reports whether a resource that still exists keeps a VPC from being deleted.
+func (t *teardown) isIn(m *deletion.Member, vpc fact.ID) bool {
+	id := fact.ID(m.Physical)
 	switch m.Type {
 	case deletion.TypeAttachment:
-		return t.vpcOfAttachment(m)
+		return strings.HasSuffix(m.Physical, "|"+string(vpc)) || t.vpcOfAttachment(m) == vpc
 	case deletion.TypeGroup:
-		if id := deletion.GroupID(t.in, m); id != "" {
-			if group, _ := inquiry.Need(t.in, fact.GroupWithID, id); group != nil {
-				return group.VPC
-			}
-		}
+		id = deletion.GroupID(t.in, m)
+		return lists(t.in, fact.GroupsInVPC, vpc, func(g fact.Group) bool { return g.ID == id })
 	case deletion.TypeSubnet:
-		if subnet, _ := inquiry.Need(t.in, fact.SubnetWithID, m.Physical); subnet != nil {
-			return subnet.VPC
-		}
+		return lists(t.in, fact.SubnetsInVPC, vpc, func(s fact.Subnet) bool { return s.ID == id })
 	case deletion.TypeRouteTable:
-		if table, _ := inquiry.Need(t.in, fact.RouteTableWithID, m.Physical); table != nil {
-			return table.VPC
-		}
+		return lists(t.in, fact.RouteTablesInVPC, vpc, func(table fact.Table) bool { return table.ID == id })
+	case typeACL:
+		return lists(t.in, fact.ACLsInVPC, vpc, func(acl fact.Table) bool { return acl.ID == id })
 	case deletion.TypeEndpoint:
-		if endpoint, _ := inquiry.Need(t.in, fact.EndpointWithID, m.Physical); endpoint != nil {
-			return endpoint.VPC
-		}
+		return lists(t.in, fact.EndpointsInVPC, vpc, func(e fact.Endpoint) bool { return e.ID == id })
+	case typeEgressGateway:
+		return lists(t.in, fact.EgressGatewaysOnVPC, vpc, func(g fact.Resident) bool { return g.ID == id })
 	}
-	return ""
+	return false
+}
+
+func lists[T any](in *inquiry.Inquiry, query fact.Query[[]T], vpc fact.ID, is func(T) bool) bool {
+	all, _ := inquiry.Need(in, query, vpc)
+	return slices.ContainsFunc(all, is)
 }

@@ -39,7 +39,7 @@ func (t *teardown) traceRouteTable(found *target) {
 	if table.Default {
 		f.Holders, f.Message = []report.Ref{{Type: deletion.TypeVPC, ID: string(table.VPC)}}, "Somebody made it the VPC's main route table."
 		t.in.Find(f)
-		t.in.Plan(plan.Manual("Choose another main route table for "+string(table.VPC)+": every subnet without a table of its own follows it.", found.ref.ID))
+		t.plan(plan.Manual("Choose another main route table for "+string(table.VPC)+": every subnet without a table of its own follows it.", found.ref.ID))
 	}
 	for _, a := range table.Associations {
 		if t.goes(a.Target) || t.set.Find(typeAssociation, string(a.ID)) != nil || t.set.Find("AWS::EC2::GatewayRouteTableAssociation", string(a.Target)) != nil {
@@ -63,7 +63,7 @@ func (t *teardown) traceRouteTable(found *target) {
 		}
 		step.Frees = []string{found.ref.ID}
 		t.in.Find(f)
-		t.in.Plan(step)
+		t.plan(step)
 	}
 }
 
@@ -88,7 +88,7 @@ func (t *teardown) traceGateway(found *target) {
 		report.Action{Run: t.in.AWS.Command("ec2 detach-internet-gateway", ids...), Tolerate: []string{gatewayNotAttached, "InvalidInternetGatewayID.NotFound", "InvalidVpcID.NotFound"}})
 	step.Frees, step.After, step.Affects = []string{found.ref.ID}, []string{vpc.ID + " interfaces"}, []string{vpc.ID + " loses its way to the internet."}
 	step.Undo, step.UndoNote = []report.Command{t.in.AWS.Command("ec2 attach-internet-gateway", ids...)}, "It works only while both exist."
-	t.in.Plan(step)
+	t.plan(step)
 }
 
 func (t *teardown) traceAddress(found *target) {
@@ -105,7 +105,8 @@ func (t *teardown) traceAddress(found *target) {
 			KeepFor(t.set, found.member, o.Owner, owner.Ref(*eni))
 			continue
 		}
-		if !t.holds(o, found) {
+		// CloudFormation takes an address off the stack's own instance by itself.
+		if o.Fate == deletion.Goes || !t.holds(o, found) {
 			continue
 		}
 		held := holding{owner: o, enis: []fact.Interface{*eni}, related: o.Related}
@@ -114,7 +115,7 @@ func (t *teardown) traceAddress(found *target) {
 		t.in.Find(f)
 		// An owner that leaves its subnet gives up the address with it.
 		if !t.goes(eni.Subnet) {
-			t.in.Plan(plan.Manual("Give "+o.Lower()+" another address in place of "+found.ref.ID+", or retain this one. Once released, an address cannot be had back for certain.", found.ref.ID))
+			t.plan(plan.Manual("Give "+o.Lower()+" another address in place of "+found.ref.ID+", or retain this one. Once released, an address cannot be had back for certain.", found.ref.ID))
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (t *teardown) reportRules(found *target, references []*reference) {
 		t.in.Find(t.ruleFinding(found, set, use))
 		for _, step := range t.ruleSteps(found, set, use) {
 			step.Frees = []string{found.ref.ID}
-			t.in.Plan(step)
+			t.plan(step)
 		}
 	}
 }

@@ -43,10 +43,10 @@ func (t *teardown) leftovers(vpc *target) (findings []report.Finding) {
 			continue
 		case stack != nil:
 			f.Owner = &report.Owner{Ref: stack.Ref(), Confirmed: true}
-			t.in.Plan(plan.Manual("Delete the stack "+stack.Name+" first, or take what it has in "+vpc.ref.ID+" out of its template.", vpc.ref.ID))
+			t.plan(plan.Manual("Delete the stack "+stack.Name+" first, or take what it has in "+vpc.ref.ID+" out of its template.", vpc.ref.ID))
 		case t.in.OtherAccount(l.account):
 			f.Owner = &report.Owner{Ref: report.Ref{Type: typeAccount, ID: l.account}, Confirmed: true}
-			t.in.Plan(plan.Manual("Ask account "+l.account+" to delete what it has in "+vpc.ref.ID+".", vpc.ref.ID))
+			t.plan(plan.Manual("Ask account "+l.account+" to delete what it has in "+vpc.ref.ID+".", vpc.ref.ID))
 		default:
 			t.remove(vpc, l, ref)
 		}
@@ -78,10 +78,10 @@ func (t *teardown) remove(vpc *target, l leftover, ref report.Ref) {
 
 func (t *teardown) planRemovals() {
 	for _, r := range t.removal {
-		if r.target.late {
+		if r.target.late && !t.unsure {
 			t.Late = append(t.Late, r.step)
 		} else {
-			t.in.Plan(r.step)
+			t.plan(r.step)
 		}
 	}
 }
@@ -144,7 +144,7 @@ func (t *teardown) tables(vpc fact.ID) (found []leftover) {
 		fallback = acls[i].ID
 	}
 	for _, acl := range acls {
-		l := leftover{Resident: acl.Resident, resourceType: "AWS::EC2::NetworkAcl", noun: "network ACL", name: acl.Tags["Name"]}
+		l := leftover{Resident: acl.Resident, resourceType: typeACL, noun: "network ACL", name: acl.Tags["Name"]}
 		for _, a := range acl.Associations {
 			l.actions = append(l.actions, report.Action{Tolerate: []string{associationNotFound, "InvalidNetworkAclID.NotFound"},
 				Run: t.in.AWS.Command("ec2 replace-network-acl-association", plan.Flag("association-id", a.ID), plan.Flag("network-acl-id", fallback))})
@@ -181,7 +181,7 @@ func (t *teardown) gateways(vpc fact.ID) (found []leftover) {
 	}
 	egress, _ := inquiry.Need(t.in, fact.EgressGatewaysOnVPC, vpc)
 	for _, gateway := range egress {
-		found = append(found, leftover{Resident: gateway, resourceType: "AWS::EC2::EgressOnlyInternetGateway", noun: "egress-only gateway",
+		found = append(found, leftover{Resident: gateway, resourceType: typeEgressGateway, noun: "egress-only gateway",
 			actions: []report.Action{t.action("delete-egress-only-internet-gateway", "egress-only-internet-gateway-id", gateway.ID, "InvalidGatewayID.NotFound")}})
 	}
 	return append(found, t.withoutInterfaces(vpc)...)
@@ -217,7 +217,7 @@ func (t *teardown) sharedGroups(vpc *target) (findings []report.Finding) {
 			Holders: []report.Ref{{Type: deletion.TypeGroup, ID: string(a.Group)}}, Message: "The group " + string(a.Group) + " of another VPC is associated with it."})
 		step := t.disassociate(a)
 		step.Frees = []string{vpc.ref.ID}
-		t.in.Plan(step)
+		t.plan(step)
 	}
 	return findings
 }

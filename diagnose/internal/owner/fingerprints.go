@@ -9,7 +9,6 @@ import (
 
 	"stackdiag/diagnose/fact"
 	"stackdiag/diagnose/internal/deletion"
-	"stackdiag/diagnose/report"
 )
 
 // fingerprint recognises a service's interfaces by any one of description, interface type, tag and requester.
@@ -111,40 +110,4 @@ func (f fingerprint) match(eni fact.Interface) (id string, found bool) {
 	_, tagged := eni.Tags[f.tag]
 	found = found || tagged || slices.Contains(f.types, eni.Type) || f.requester != "" && strings.Contains(eni.Requester, f.requester)
 	return cmp.Or(id, eni.Tags[f.idTag]), found
-}
-
-// inferred is an owner that only its fingerprint vouches for.
-func (c claim) inferred(f fingerprint) *Owner {
-	o := c.named(codeService, f.kind, report.Ref{Type: f.resources[0], ID: cmp.Or(c.id, f.kind)})
-	if c.id == "" {
-		o.Noun = f.kind
-	}
-	o.Evidence = []string{"The owner is inferred from the interface's description, type and tags."}
-	o.advice = o.Noun + ": " + cmp.Or(f.advice, "Change or delete it through its own service.")
-	deleted := false
-	for _, m := range c.set.OfType(f.resources...) {
-		// Physical ids and descriptions dress one name differently: as an ARN, in lower case, or with a node's number.
-		id, physical := strings.ToLower(c.id), strings.ToLower(m.Physical)
-		if physical == "" || !strings.HasSuffix(physical, id) && !strings.HasPrefix(id, physical+"-0") && f.resources[0] != "AWS::EKS::FargateProfile" {
-			continue
-		}
-		if deleted = deleted || m.Gone(); !m.Gone() && o.Fate != deletion.Retained {
-			o.Member, o.Fate = m, c.set.FateOf(m)
-		}
-	}
-	if o.Fate == deletion.Foreign && !c.set.Predicting && deleted {
-		advice := o.advice
-		c.releasing(o, cmp.Or(f.lingers, 20*time.Minute), f.resources...).advice = advice
-	}
-	return o
-}
-
-func (c claim) unknown() *Owner {
-	eni := c.eni
-	who := cmp.Or(eni.Operator, eni.Requester, "unknown")
-	return &Owner{
-		Owner: report.Owner{Ref: report.Ref{Type: "AWS::Service", ID: who, Detail: "interface type " + cmp.Or(eni.Type, "interface")}},
-		Code:  codeUnknown, Noun: "An unknown service (" + who + ", interface type " + cmp.Or(eni.Type, "interface") + ")",
-		advice: "Find out what made the interfaces of " + who + ", and act through it. CloudTrail keeps CreateNetworkInterface events for 90 days.",
-	}
 }

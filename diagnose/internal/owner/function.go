@@ -20,10 +20,12 @@ const lambdaRelease = 45 * time.Minute
 func (c claim) function() (owners []*Owner) {
 	maybeOurs := c.mayBeOurs(deletion.TypeFunction)
 	functions, known := inquiry.Read(c.in, fact.FunctionsInVPCs, "", maybeOurs)
-	for _, f := range functions {
-		if slices.Contains(f.Subnets, c.eni.Subnet) && slices.Equal(f.Groups, c.eni.Groups) {
-			owners = append(owners, c.user(f))
-		}
+	users := slices.DeleteFunc(slices.Clone(functions), func(f fact.Function) bool {
+		return !slices.Contains(f.Subnets, c.eni.Subnet) || !slices.Equal(f.Groups, c.eni.Groups)
+	})
+	c.lasting = slices.ContainsFunc(users, func(f fact.Function) bool { return c.set.Find(deletion.TypeFunction, f.Name) != nil })
+	for _, f := range users {
+		owners = append(owners, c.user(f))
 	}
 	if len(owners) > 0 && known {
 		return owners
@@ -97,7 +99,7 @@ func (c claim) reconfigure(h Hold, f fact.Function) []plan.Step {
 	})
 	step.Affects = []string{"Traffic of " + f.Name + " that needs " + lost + " will stop."}
 	step.Undo, step.UndoNote = []report.Command{set(f.Subnets, f.Groups)}, "It works only while they exist."
-	if c.set.Predicting {
+	if c.set.Predicting || c.lasting {
 		return []plan.Step{step}
 	}
 	// Other functions may share the interface, so the wait comes after all of their steps.

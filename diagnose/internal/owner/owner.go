@@ -38,6 +38,8 @@ type Owner struct {
 	Fate deletion.Fate
 	// Member is the stack's resource that it is, or goes with.
 	Member *deletion.Member
+	// Assumed is set where it is taken for Member only because that is of the right type.
+	Assumed bool
 	// Stack is the other stack that declares it.
 	Stack *deletion.Stack
 	// Dead marks interfaces that nothing uses, and so carry no traffic.
@@ -78,7 +80,7 @@ func (o *Owner) Message(interfaces int, how string) string {
 // Identify lists the possible owners of an interface. There are several where they share it, or where nothing tells
 // them apart.
 func Identify(set *deletion.Set, eni fact.Interface) []*Owner {
-	c := claim{set, set.In, eni, ""}
+	c := claim{set: set, in: set.In, eni: eni}
 	if o := c.named(codeDetached, "Interface", report.Ref{Type: deletion.TypeInterface, ID: string(eni.ID)}); c.own(o) {
 		o.advice = "Change the template, so that " + o.Lower() + " no longer holds it."
 		return []*Owner{o}
@@ -121,6 +123,8 @@ type claim struct {
 	in  *inquiry.Inquiry
 	eni fact.Interface
 	id  string
+	// lasting is set for an interface that the stack's own resource shares, so that it outlives every step.
+	lasting bool
 }
 
 func (c claim) named(code report.Code, kind string, ref report.Ref) *Owner {

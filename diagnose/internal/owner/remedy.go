@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
 	"stackdiag/diagnose/internal/inquiry"
 	"stackdiag/diagnose/internal/plan"
 	"stackdiag/diagnose/report"
@@ -47,6 +48,9 @@ func (h Hold) remaining(subnets []fact.ID) (going, staying []fact.ID) {
 
 // Remedy is the smallest change that makes the owner let go. It deletes the owner only when its subnets must go.
 func (o *Owner) Remedy(h Hold) (steps []plan.Step) {
+	if o.Fate == deletion.Retained {
+		return []plan.Step{plan.Manual(o.Noun + " is retained on purpose, so no step touches it. Decide what it should have in place of what is being deleted.")}
+	}
 	if o.discard != nil {
 		return []plan.Step{o.discard(h.Interfaces)}
 	}

@@ -69,12 +69,6 @@ func (a AWS) Check(claim, operation, query string, args ...Arg) report.Check {
 	return report.Check{Claim: claim, Read: a.Command(operation, append(args, Flag("query", query), Flag("output", "json"))...)}
 }
 
-// OrGone lets a check hold when its read fails with one of these error codes.
-func OrGone(check report.Check, codes ...string) report.Check {
-	check.Gone = codes
-	return check
-}
-
 // Join joins ids or names.
 func Join[S ~string](items []S, separator string) string {
 	return strings.Join(Strings(items), separator)

@@ -16,7 +16,8 @@ var (
 	refusal   = regexp.MustCompile(`(?i)not authorized to perform|UnauthorizedOperation|Error Code: AccessDenied|^Access ?Denied`)
 	cancelled = regexp.MustCompile(`(?i)^Resource \w+ cancell?ed`)
 	protected = regexp.MustCompile(`(?i)deletion.?protection|protected`)
-	internal  = regexp.MustCompile(`(?i)internal ?(server |service )?(failure|error)|service ?unavailable`)
+	held      = regexp.MustCompile(`(?i)^$|depend|mapped public|in.?use|(still|being) (us|member|contain|attach|associat)|is attached|cannot delete entity|not empty|` +
+		`has (nodegroups|fargate)|stabiliz|timed out|exceeded attempts`)
 )
 
 // Clean takes the envelope off a reason: wrappers, request ids, attempt counts and boilerplate.
@@ -55,5 +56,6 @@ func Cancelled(text string) bool { return cancelled.MatchString(Clean(text)) }
 // Protected reports whether a delete failed on deletion protection.
 func Protected(text string) bool { return protected.MatchString(text) }
 
-// Internal reports whether AWS blames itself, which says nothing of what might hold the resource.
-func Internal(text string) bool { return internal.MatchString(text) }
+// Held reports whether a failure can have come from something that held the resource. A hook's refusal, or a fault of
+// AWS's own, cannot. A timeout states no cause, and so counts.
+func Held(text string) bool { return held.MatchString(Clean(text)) }

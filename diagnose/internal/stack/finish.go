@@ -55,51 +55,6 @@ func (d *diagnosis) deleteStack(s *deletion.Stack, retain ...string) report.Acti
 	return action
 }
 
-// planDelete adds the last steps after a failed delete or a failed create.
-func (d *diagnosis) planDelete(t *teardown) {
-	d.in.Report.Done = new(d.isIn(d.root, "DELETE_COMPLETE"))
-	if until := d.in.Report.Until; !until.IsZero() {
-		d.finish(plan.Manual("Wait until " + inquiry.When(until) + " at the latest, then diagnose again."))
-	}
-	d.lastResorts(t)
-	if d.managed != "" {
-		d.advise(t)
-		d.finish(plan.Manual(d.managed))
-		return
-	}
-	d.liftProtection()
-	kept := map[*deletion.Stack][]*deletion.Member{}
-	firstPass := len(t.Late) > 0
-	for _, m := range t.Having(deletion.Retained) {
-		if t.Kept(m) != "" {
-			kept[m.Stack] = append(kept[m.Stack], m)
-			firstPass = firstPass || m.Stack.Status != "DELETE_FAILED"
-		}
-	}
-	if firstPass {
-		step := d.deleteStep(t, d.root, nil)
-		step.Summary, step.Confirm = "Delete what can go of "+d.root.Name+". This pass is expected to fail on what the next steps deal with.", true
-		step.Actions[0].Verify = nil
-		d.finish(step)
-		for _, late := range t.Late {
-			d.finish(late)
-		}
-	}
-	for _, s := range slices.Backward(d.stacks()) {
-		if s == d.root || len(kept[s]) > 0 {
-			step := d.deleteStep(t, s, kept[s])
-			if step.Confirm = step.Confirm || len(kept) > 0 || firstPass; !step.Confirm {
-				step.Actions[0].Proof = d.onlyNetworkLeft()
-			}
-			d.finish(step)
-		}
-	}
-}
-
-func within(m *deletion.Member, s *deletion.Stack) bool {
-	return m != nil && (m.Stack == s || within(m.Stack.Slot, s))
-}
-
 func line(m *deletion.Member) string { return fmt.Sprintf("%s (%s) %s", m.Logical, m.Type, m.Physical) }
 
 // deleteStep lists what it would remove, since CloudFormation may never have reached a database that is still in use.
@@ -126,13 +81,16 @@ func (d *diagnosis) deleteStep(t *teardown, s *deletion.Stack, kept []*deletion.
 			step.Risk = report.RiskTraffic
 		}
 	}
+	if slices.ContainsFunc(d.stacks(), func(s *deletion.Stack) bool { return !s.Listed }) {
+		step.Risk, step.Affects = report.RiskData, append(step.Affects, "Deletes whatever else the stack has, which could not be listed.")
+	}
 	step.Actions = []report.Action{d.deleteStack(s, retain...)}
 	step.Confirm = step.Risk != report.RiskNone || s.Status != "DELETE_FAILED" || t.unexplained || d.in.Blind() || d.root.Protected
 	return step
 }
 
-func (d *diagnosis) onlyNetworkLeft() (proof []report.Check) {
-	for _, s := range d.stacks() {
+func (d *diagnosis) onlyNetworkLeft(t *teardown) (proof []report.Check) {
+	for _, s := range d.going(t.Set) {
 		proof = append(proof, d.in.AWS.Check(s.Name+" has only groups, subnets, gateways, route tables and VPCs left", "cloudformation list-stack-resources",
 			"StackResourceSummaries[?ResourceStatus!='DELETE_COMPLETE' && ResourceStatus!='DELETE_SKIPPED' && !contains(['"+
 				strings.Join(bareNetwork, "','")+"'], ResourceType)].LogicalResourceId", plan.Flag("stack-name", s.ID)))

@@ -47,7 +47,7 @@ func (d *diagnosis) cancelledDelete() {
 	if !cancelledByExport(d.root.Reason) && len(d.root.Exports) == 0 {
 		d.in.Otherwise = report.Unexplained
 	}
-	d.importers()
+	d.importers(deletion.New(d.in, d.members(), d.stacks()))
 	d.finish(plan.Manual(cmp.Or(d.managed, "The stack is still live. If it is still meant to go, check it with `stackdiag diagnose stack "+
 		string(d.root.ID)+" --preflight`, then delete it again.")))
 }

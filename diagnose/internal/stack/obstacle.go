@@ -37,12 +37,13 @@ func (d *diagnosis) explainedByStack() bool {
 }
 
 // importers reports the stacks that import an export, and returns their names.
-func (d *diagnosis) importers() map[string]bool {
+func (d *diagnosis) importers(set *deletion.Set) map[string]bool {
 	inTree, found := map[string]bool{}, map[string]bool{}
-	for _, s := range d.stacks() {
+	going := d.going(set)
+	for _, s := range going {
 		inTree[s.Name] = true
 	}
-	for _, s := range d.stacks() {
+	for _, s := range going {
 		var importers []string
 		imports := map[string][]string{}
 		for _, export := range s.Exports {

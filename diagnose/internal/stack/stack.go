@@ -82,6 +82,11 @@ func (d *diagnosis) stacks() []*deletion.Stack {
 	return d.tree
 }
 
+// going is the tree without the nested stacks that are retained.
+func (d *diagnosis) going(set *deletion.Set) []*deletion.Stack {
+	return slices.DeleteFunc(slices.Clone(d.stacks()), func(s *deletion.Stack) bool { return set.FateOf(s.Slot) == deletion.Retained })
+}
+
 func (d *diagnosis) members() (all []*deletion.Member) {
 	for _, s := range d.stacks() {
 		all = append(all, s.Members...)

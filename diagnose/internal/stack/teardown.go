@@ -38,14 +38,14 @@ func (d *diagnosis) trace() *teardown {
 	} else if !set.Predicting {
 		set.Began = cmp.Or(d.root.Deleted, set.Began)
 	}
-	set.Importers = d.importers()
+	set.Importers = d.importers(set)
 	d.serviceRole(report.Blocker)
 	return d.traceSet(set)
 }
 
 func (d *diagnosis) traceSet(set *deletion.Set) *teardown {
-	for _, m := range set.Having(deletion.Goes) {
-		if m.Failed() && m.Type != deletion.TypeStack {
+	for _, m := range set.Failures() {
+		if m.Type != deletion.TypeStack {
 			d.in.Report.Reason = cmp.Or(d.in.Report.Reason, reason.Clean(m.Reason))
 		}
 	}
@@ -59,7 +59,9 @@ func (d *diagnosis) traceSet(set *deletion.Set) *teardown {
 		if blocker.CoverageOf(m) == blocker.Unchecked && !slices.Contains(passive, m.Type) {
 			d.in.Report.Unchecked = append(d.in.Report.Unchecked, m.Type)
 		}
-		if !m.Failed() || m.Type == deletion.TypeStack && (m.Child == nil || m.Child.Status.Failed() || m.Child.Status.InProgress()) {
+	}
+	for _, m := range set.Failures() {
+		if m.Type == deletion.TypeStack && (m.Child == nil || m.Child.Status.Failed() || m.Child.Status.InProgress()) {
 			continue
 		}
 		if d.denied(m) || found[m.Ref()] || set.Live || blocker.Explains(m) || d.heldByExport(m) {

@@ -1,0 +1,90 @@
+package stack
+
+import (
+	"slices"
+
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/plan"
+)
+
+// planDelete adds the last steps after a failed delete or a failed create.
+func (d *diagnosis) planDelete(t *teardown) {
+	d.in.Report.Done = new(d.isIn(d.root, "DELETE_COMPLETE"))
+	if until := d.in.Report.Until; !until.IsZero() {
+		d.finish(plan.Manual("Wait until " + inquiry.When(until) + " at the latest, then diagnose again."))
+	}
+	d.lastResorts(t)
+	if d.managed != "" {
+		d.advise(t)
+		d.finish(plan.Manual(d.managed))
+		return
+	}
+	kept, pending := map[*deletion.Stack][]*deletion.Member{}, false
+	for _, m := range t.Having(deletion.Retained) {
+		if t.Kept(m) != "" {
+			kept[m.Stack] = append(kept[m.Stack], m)
+		}
+		pending = pending || m.Status != "DELETE_SKIPPED" && t.FateOf(m.Stack.Slot) != deletion.Retained
+	}
+	order := inDeleteOrder(slices.DeleteFunc(d.going(t.Set), func(s *deletion.Stack) bool { return s != d.root && len(kept[s]) == 0 }))
+	// CloudFormation retains on request only from DELETE_FAILED, so a stack that it has not reached must fail first.
+	needsPass := func(s *deletion.Stack) bool {
+		return len(kept[s]) > 0 && s.Status != "DELETE_FAILED" || s == d.root && len(t.Late) > 0
+	}
+	if t.Fragile && slices.ContainsFunc(order, needsPass) {
+		d.advise(t)
+		return
+	}
+	d.liftProtection()
+	for _, s := range order {
+		if needsPass(s) {
+			d.finish(d.passUntil(t, s))
+		}
+		if s == d.root {
+			for _, late := range t.Late {
+				d.finish(late)
+			}
+		}
+		step := d.deleteStep(t, s, kept[s])
+		if step.Confirm = step.Confirm || pending || needsPass(s); !step.Confirm {
+			step.Actions[0].Proof = d.onlyNetworkLeft(t)
+		}
+		d.finish(step)
+	}
+}
+
+// inDeleteOrder puts each stack after those nested in it, and after those that CloudFormation deletes before it.
+func inDeleteOrder(stacks []*deletion.Stack) (order []*deletion.Stack) {
+	seen := map[*deletion.Stack]bool{}
+	var visit func(s *deletion.Stack)
+	visit = func(s *deletion.Stack) {
+		if seen[s] {
+			return
+		}
+		seen[s] = true
+		for _, other := range stacks {
+			if within(other.Slot, s) || other.Slot.Precedes(s.Slot) {
+				visit(other)
+			}
+		}
+		order = append(order, s)
+	}
+	visit(stacks[0])
+	return order
+}
+
+// passUntil is a plain delete of the root, which is meant to get as far as failing on s.
+func (d *diagnosis) passUntil(t *teardown, s *deletion.Stack) plan.Step {
+	step := d.deleteStep(t, d.root, nil)
+	step.Summary, step.Confirm = "Delete what can go of "+d.root.Name+". This pass is expected to fail on what the next step deals with.", true
+	step.Actions[0].Verify = nil
+	if s != d.root {
+		step.Done = new(d.statusCheck(s, "has been reached", "StackStatus!='DELETE_FAILED' && StackStatus!='DELETE_COMPLETE'"))
+	}
+	return step
+}
+
+func within(m *deletion.Member, s *deletion.Stack) bool {
+	return m != nil && (m.Stack == s || within(m.Stack.Slot, s))
+}
