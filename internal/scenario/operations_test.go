@@ -123,6 +123,15 @@ var operationIncidents = []incident{
 		})
 		w.verdict = report.Clear
 	}},
+	{"orphan that another stack has imported", aGroup, func(w *world) {
+		w.host("database").Allow(w.group, 5432)
+		w.happens("", updated, func() {
+			w.stack.Replace(2*time.Hour, "SG", nil)
+			w.Stack("adopter").Declare("Imported", w.group)
+		})
+		w.verdict = report.Clear
+		w.keeps(w.group)
+	}},
 	{"create that failed", aGroup, func(w *world) {
 		w.twoQueues(w.stack)
 		w.happens(report.OperationFailed, deleted, func() { w.stack.FailCreate("Jobs", quota, "Spare") })

@@ -1,0 +1,141 @@
+package stack
+
+import (
+	"time"
+
+	"stackdiag/diagnose/fact"
+	"stackdiag/diagnose/internal/deletion"
+	"stackdiag/diagnose/internal/inquiry"
+	"stackdiag/diagnose/internal/network"
+	"stackdiag/diagnose/internal/plan"
+	"stackdiag/diagnose/internal/reason"
+	"stackdiag/diagnose/report"
+)
+
+// orphans reports what a clean-up gave up on, and plans its removal.
+func (d *diagnosis) orphans() {
+	var old []*deletion.Member
+	var byHand []string
+	var since time.Time
+	lookup := deletion.New(d.in, nil, nil)
+	for _, m := range d.leftByCleanup(false) {
+		exists, checked := d.exists(m)
+		if checked && !exists || !checked && d.in.Now.Sub(m.At) > memory {
+			continue
+		}
+		taken, settled := false, true
+		if checked {
+			taken, settled = imported(lookup, m)
+		}
+		if taken {
+			continue
+		}
+		d.in.Find(orphanFinding(m, checked, settled))
+		if since.IsZero() || m.At.Before(since) {
+			since = m.At
+		}
+		if settled {
+			old = append(old, m)
+		} else { // It may be live, so nothing that uses it is touched.
+			byHand = append(byHand, m.Physical)
+		}
+	}
+	if d.in.Report.Problem == "" && len(old)+len(byHand) > 0 {
+		d.in.Report.Problem, d.in.Report.Since = report.Orphaned, since
+	}
+	if len(old) > 0 {
+		byHand = append(byHand, d.planOrphans(old)...)
+	}
+	if len(byHand) > 0 {
+		d.finish(plan.Manual("Check that nothing needs " + inquiry.Some(byHand) + ", then delete by that physical id. Leave the stack and its live resources alone."))
+	}
+}
+
+// imported reports whether another stack has taken an orphan in, which makes it a live resource again.
+func imported(lookup *deletion.Set, m *deletion.Member) (taken, settled bool) {
+	stack, known := lookup.OtherStack(report.Ref{Type: m.Type, ID: m.Physical, Name: m.Physical}, nil)
+	if !known || !m.Stack.Listed || stack != nil && !stack.Listed {
+		return false, false
+	}
+	return stack != nil && stack.ID != m.Stack.ID, true
+}
+
+func orphanFinding(m *deletion.Member, checked, settled bool) report.Finding {
+	f := report.Finding{Code: "resource-orphaned", Severity: report.Blocker, Resource: m.Ref(),
+		Message:  "An update's clean-up could not delete it, and dropped it from the stack on " + inquiry.When(m.At) + ".",
+		Evidence: []string{"AWS said: " + reason.Clean(m.Reason)}}
+	if !checked {
+		f.Evidence = append(f.Evidence, "Whether it still exists could not be checked, so it is reported for seven days.")
+	}
+	if !settled {
+		f.Evidence = append(f.Evidence, "Whether a stack has since imported it could not be checked.")
+	}
+	if live := m.Stack.Member(m.Logical); live != nil && live.Physical != m.Physical {
+		f.Evidence = append(f.Evidence, m.Logical+" now names its replacement, which is live.")
+	}
+	return f
+}
+
+// planOrphans frees and deletes the orphans, and returns those that no command covers.
+func (d *diagnosis) planOrphans(old []*deletion.Member) (byHand []string) {
+	t := d.traceOld(old)
+	for _, m := range old {
+		if action, scripted := d.deleteOrphan(m); scripted && t.Kept(m) == "" {
+			d.finish(plan.Step{Step: report.Step{Summary: "Delete the orphan " + m.Physical + ". The stack stays.", Risk: report.RiskTraffic, Confirm: true,
+				Affects: []string{"Deletes the former " + line(m)}, Actions: []report.Action{action}, UndoNote: "It cannot be undone."}})
+		} else {
+			byHand = append(byHand, m.Physical)
+		}
+	}
+	return byHand
+}
+
+// deleteOrphan covers the types that hold no data, and that AWS refuses to delete while they are in use.
+func (d *diagnosis) deleteOrphan(m *deletion.Member) (report.Action, bool) {
+	id := fact.ID(m.Physical)
+	if m.Type == deletion.TypeGroup {
+		id = deletion.GroupID(d.in, m)
+	}
+	if !id.Valid() {
+		return report.Action{}, false
+	}
+	return network.Delete(d.in, m.Type, id)
+}
+
+// exists looks for a resource in its own service. Checked is false for a type that cannot be looked up.
+func (d *diagnosis) exists(m *deletion.Member) (exists, checked bool) {
+	switch m.Type {
+	case deletion.TypeGroup:
+		id := deletion.GroupID(d.in, m)
+		if id == "" {
+			return false, !d.in.Blind()
+		}
+		return present(d.in, fact.GroupWithID, string(id))
+	case deletion.TypeSubnet:
+		return present(d.in, fact.SubnetWithID, m.Physical)
+	case deletion.TypeVPC:
+		return present(d.in, fact.VPCWithID, m.Physical)
+	case deletion.TypeRouteTable:
+		return present(d.in, fact.RouteTableWithID, m.Physical)
+	case deletion.TypeRole:
+		return present(d.in, fact.RoleNamed, m.Physical)
+	case deletion.TypeFunction:
+		return present(d.in, fact.FunctionNamed, m.Physical)
+	case deletion.TypeNodegroup:
+		return present(d.in, fact.NodegroupNamed, m.Physical)
+	case deletion.TypeBalancer:
+		return present(d.in, fact.Balancer, m.Physical)
+	case deletion.TypeBucket:
+		_, known := inquiry.Need(d.in, fact.BucketHasContents, m.Physical)
+		return d.in.Answer(fact.BucketHasContents.About(m.Physical)).Outcome == fact.OK, known
+	case deletion.TypeStack:
+		stack, known := inquiry.Need(d.in, fact.StackNamed, m.Physical)
+		return stack != nil && stack.Status != "DELETE_COMPLETE", known
+	}
+	return false, false
+}
+
+func present[T any](in *inquiry.Inquiry, query fact.Query[*T], key string) (exists, checked bool) {
+	found, known := inquiry.Need(in, query, key)
+	return found != nil, known
+}
