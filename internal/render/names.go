@@ -23,6 +23,8 @@ var kinds = map[string]string{
 	"Local::Log":                                "log",
 	"AWS::EC2::EIP":                             "Elastic IP",
 	"AWS::EC2::NatGateway":                      "NAT gateway",
+	"AWS::EC2::NetworkAcl":                      "network ACL",
+	"AWS::EC2::SubnetNetworkAclAssociation":     "ACL association",
 	"AWS::EKS::Cluster":                         "EKS cluster",
 	"AWS::EKS::Addon":                           "add-on",
 	"AWS::Lambda::Function":                     "Lambda function",

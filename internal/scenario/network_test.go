@@ -113,6 +113,21 @@ var networkIncidents = []incident{
 		w.changes(table)
 		w.keeps(w.elsewhere[0])
 	}},
+	{"network ACL that another subnet uses", emptyStack, func(w *world) {
+		acl := sim.Add(w.stack, "ACL", w.sharedVPC.ACL())
+		w.finds("acl-associated", acl, acl.Associate(w.elsewhere[0])).ownedBy(w.elsewhere[0])
+		w.byHand = func() { w.sharedVPC.DefaultACL.Associate(w.elsewhere[0]) }
+		w.keeps(w.elsewhere[0])
+	}},
+	{"network ACL that the stack and another one each associate", emptyStack, func(w *world) {
+		acl, other := sim.Add(w.stack, "ACL", w.sharedVPC.ACL()), w.Stack("other")
+		w.stack.Declare("Own", acl.Associate(w.elsewhere[1]))
+		w.finds("acl-associated", acl, sim.Add(other, "Foreign", acl.Associate(w.elsewhere[0]))).ownedBy(w.elsewhere[0])
+		w.says("Change the stack other")
+		w.byHand = func() { other.Delete(0) }
+		// CloudFormation itself puts these subnets back under the default ACL.
+		w.keeps(w.elsewhere[0], w.elsewhere[1])
+	}},
 	{"peered VPC with a group left in it", aVPC, func(w *world) {
 		w.leftInVPC(w.vpc.Group("left"))
 		w.finds("vpc-peered", w.vpc, w.vpc.Peer(w.sharedVPC)).as("warning")

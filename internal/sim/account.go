@@ -151,7 +151,7 @@ type Thing interface {
 }
 
 // Only scenarios use these as things.
-var _ = []Thing{(*Distribution)(nil), (*EndpointService)(nil), (*MountTarget)(nil), (*Peering)(nil)}
+var _ = []Thing{(*ACLAssociation)(nil), (*Distribution)(nil), (*EndpointService)(nil), (*MountTarget)(nil), (*Peering)(nil)}
 
 type declaration struct {
 	resourceType, id string

@@ -113,8 +113,27 @@ func (v *VPC) ACL() *ACL {
 	return v.account.ACLs.put(l.ID, l)
 }
 
+// ACLAssociation puts a subnet under an ACL. Removing it puts the subnet back under the default one.
+type ACLAssociation struct {
+	id     string
+	acl    *ACL
+	subnet *Subnet
+}
+
 // Associate moves a subnet to this ACL, under a new association id.
-func (l *ACL) Associate(s *Subnet) { s.acl, s.aclAssociation = l, l.vpc.account.newID("aclassoc") }
+func (l *ACL) Associate(s *Subnet) *ACLAssociation {
+	s.acl, s.aclAssociation = l, l.vpc.account.newID("aclassoc")
+	return &ACLAssociation{s.aclAssociation, l, s}
+}
+
+func (x *ACLAssociation) declaration() declaration {
+	return declaration{"AWS::EC2::SubnetNetworkAclAssociation", x.id, nil, properties{"NetworkAclId": ref(x.acl.ID), "SubnetId": ref(x.subnet.ID)}}
+}
+
+func (x *ACLAssociation) remove() error {
+	x.acl.vpc.DefaultACL.Associate(x.subnet)
+	return nil
+}
 
 func (l *ACL) subnets() []*Subnet {
 	return l.vpc.account.Subnets.where(func(s *Subnet) bool { return s.acl == l })

@@ -19,6 +19,7 @@ var vpcReaders = slices.Concat(gatewayReaders, []reader{
 	subnets.all(fact.SubnetsInVPC, by("vpc-id", func(s types.Subnet) *string { return s.VpcId })),
 	routeTables.one(fact.RouteTableWithID, "route-table-id"),
 	routeTables.all(fact.RouteTablesInVPC, by("vpc-id", func(t types.RouteTable) *string { return t.VpcId })),
+	acls.one(fact.ACLWithID, "network-acl-id"),
 	acls.all(fact.ACLsInVPC, by("vpc-id", func(a types.NetworkAcl) *string { return a.VpcId })),
 	endpoints.one(fact.EndpointWithID, "vpc-endpoint-id"),
 	endpoints.all(fact.EndpointsInVPC, by("vpc-id", func(e types.VpcEndpoint) *string { return e.VpcId })),

@@ -1,5 +1,5 @@
-// Package network finds all that holds the security groups, subnets, VPCs, gateways, route tables and addresses of a
-// deletion set, and whatever holds those holders.
+// Package network finds all that holds the security groups, subnets, VPCs, gateways, route tables, ACLs and addresses
+// of a deletion set, and whatever holds those holders.
 package network
 
 import (
@@ -22,7 +22,7 @@ const (
 
 // Types are the resource types whose holders this package finds.
 var Types = []string{
-	deletion.TypeGroup, deletion.TypeSubnet, deletion.TypeVPC, deletion.TypeAttachment, deletion.TypeGateway, deletion.TypeRouteTable, typeAddress,
+	deletion.TypeGroup, deletion.TypeSubnet, deletion.TypeVPC, deletion.TypeAttachment, deletion.TypeGateway, deletion.TypeRouteTable, typeACL, typeAddress,
 }
 
 // target is something that must be deleted.

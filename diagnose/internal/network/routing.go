@@ -15,6 +15,7 @@ const (
 	associationNotFound = "InvalidAssociationID.NotFound"
 	gatewayNotAttached  = "Gateway.NotAttached"
 	typeAssociation     = "AWS::EC2::SubnetRouteTableAssociation"
+	typeACLAssociation  = "AWS::EC2::SubnetNetworkAclAssociation"
 )
 
 func (t *teardown) traceRouting() {
@@ -22,6 +23,8 @@ func (t *teardown) traceRouting() {
 		switch found.ref.Type {
 		case deletion.TypeRouteTable:
 			t.traceRouteTable(found)
+		case typeACL:
+			t.traceACL(found)
 		case deletion.TypeGateway:
 			t.traceGateway(found)
 		case typeAddress:
@@ -55,16 +58,40 @@ func (t *teardown) traceRouteTable(found *target) {
 		step.Affects = []string{user.ID + " falls back to the VPC's main route table, whose routes may differ."}
 		step.Undo = []report.Command{t.in.AWS.Command("ec2 associate-route-table", plan.Flag("route-table-id", found.id), plan.Flag(flag, a.Target))}
 		step.UndoNote = "It works only while the table exists."
-		if stack, _ := t.set.OtherStack(f.Holders[0], nil); t.set.Folded(stack) {
-			continue
-		} else if stack != nil {
-			f.Owner.Related = []report.Ref{stack.Ref()}
-			step = plan.Manual("Change the stack " + stack.Name + ", which associates " + user.ID + " with " + found.ref.ID + ".")
-		}
-		step.Frees = []string{found.ref.ID}
-		t.in.Find(f)
-		t.plan(step)
+		t.reportAssociation(f, step)
 	}
+}
+
+// traceACL gives no command: a subnet cannot be without an ACL, and the default one usually admits everything.
+func (t *teardown) traceACL(found *target) {
+	acl, _ := inquiry.Need(t.in, fact.ACLWithID, found.id)
+	if acl == nil {
+		return
+	}
+	for _, a := range acl.Associations {
+		if t.goes(a.Target) || t.set.FateOf(t.set.Find(typeACLAssociation, string(a.ID))) == deletion.Goes {
+			continue
+		}
+		subnet := string(a.Target)
+		t.reportAssociation(report.Finding{
+			Code: "acl-associated", Severity: report.Blocker, Resource: found.ref, Message: subnet + " is not being deleted, and this ACL still filters its traffic.",
+			Holders: []report.Ref{{Type: typeACLAssociation, ID: string(a.ID), Detail: "of " + subnet}},
+			Owner:   &report.Owner{Ref: report.Ref{Type: deletion.TypeSubnet, ID: subnet}, Confirmed: true},
+		}, plan.Manual("Choose another network ACL for "+subnet+" in place of "+found.ref.ID+". The VPC's default one usually admits everything."))
+	}
+}
+
+// reportAssociation sends the user to the stack that declares the association, if one does, in place of the step.
+func (t *teardown) reportAssociation(f report.Finding, step plan.Step) {
+	if stack, _ := t.set.OtherStack(f.Holders[0], nil); t.set.Folded(stack) {
+		return
+	} else if stack != nil {
+		f.Owner.Related = []report.Ref{stack.Ref()}
+		step = plan.Manual("Change the stack " + stack.Name + ", which associates " + f.Owner.ID + " with " + f.Resource.ID + ".")
+	}
+	step.Frees = []string{f.Resource.ID}
+	t.in.Find(f)
+	t.plan(step)
 }
 
 // detaches reports whether the stack has the attachment of a VPC's internet gateway.

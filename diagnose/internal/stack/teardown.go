@@ -18,7 +18,7 @@ var passive = []string{
 	"AWS::EC2::SecurityGroupIngress", "AWS::EC2::SecurityGroupEgress", "AWS::EC2::SecurityGroupVpcAssociation", "AWS::EC2::LaunchTemplate",
 	"AWS::EC2::Route", "AWS::EC2::SubnetRouteTableAssociation", "AWS::EC2::EIPAssociation", "AWS::EC2::EgressOnlyInternetGateway",
 	"AWS::EC2::VPCCidrBlock", "AWS::EC2::SubnetCidrBlock", "AWS::IAM::InstanceProfile", "AWS::IAM::Policy", "AWS::IAM::RolePolicy",
-	"AWS::EKS::AccessEntry", "AWS::EKS::PodIdentityAssociation",
+	"AWS::EC2::NetworkAclEntry", "AWS::EC2::SubnetNetworkAclAssociation", "AWS::EKS::AccessEntry", "AWS::EKS::PodIdentityAssociation",
 }
 
 // teardown is a trace of all that a delete would remove.
