@@ -88,7 +88,8 @@ func TestAThousandPollsUnderChurnLeakNothing(t *testing.T) {
 		s, cfg := newScript(), testConfig()
 		s.traces, cfg.PollInterval = nil, 10*time.Minute
 		f := watch(t, s.fleet(), cfg)
-		statuses := []fact.Status{"CREATE_IN_PROGRESS", "UPDATE_COMPLETE", "DELETE_IN_PROGRESS", "DELETE_FAILED"}
+		// A failure lasts two intervals, since a jittered poll can miss one.
+		statuses := []fact.Status{"CREATE_IN_PROGRESS", "UPDATE_COMPLETE", "DELETE_IN_PROGRESS", "DELETE_FAILED", "DELETE_FAILED"}
 		churn := func(from, to int) (goroutines int, heap int64) {
 			for poll := from; poll < to; poll++ {
 				for i := range 3 {
