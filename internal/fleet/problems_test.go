@@ -64,8 +64,9 @@ func TestBlindnessResolvesNothing(t *testing.T) {
 					t.Errorf("%s after %+v: %+v", kind, blind, p)
 				}
 			}
-			s.find(nodegroup, nothingWrong)
 			s.do(func() { s.down = errors.New("down") })
+			time.Sleep(time.Minute) // Until a poll has failed, a trace would rightly see the cure.
+			s.find(nodegroup, nothingWrong)
 			expect(t, f, 2*time.Hour, nodegroup, kind)
 			s.do(func() { s.down = nil })
 			expect(t, f, time.Hour, nodegroup, "")
