@@ -241,6 +241,15 @@ var operationIncidents = []incident{
 		w.happens("", updated, func() { w.stack.Replace(8*sim.Day, "Zone", nil) })
 		w.verdict = report.Clear
 	}},
+	{"orphan that cannot be checked, and that another stack has imported", emptyStack, func(w *world) {
+		zone := sim.Other("AWS::Route53::HostedZone", "Z0A1B")
+		w.stack.Declare("Zone", zone).Refusal = "The zone has records"
+		w.happens("", updated, func() {
+			w.stack.Replace(2*time.Hour, "Zone", nil)
+			w.Stack("adopter").Declare("Imported", zone)
+		})
+		w.verdict = report.Clear
+	}},
 	{"delete that was cancelled over a week ago", aGroup, func(w *world) {
 		w.stack.Export("Group", w.group.ID)
 		w.Stack("user").Import(w.stack, "Group")

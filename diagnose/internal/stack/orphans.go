@@ -23,10 +23,7 @@ func (d *diagnosis) orphans() {
 		if checked && !exists || !checked && d.in.Now.Sub(m.At) > memory {
 			continue
 		}
-		taken, settled := false, true
-		if checked {
-			taken, settled = imported(lookup, m)
-		}
+		taken, settled := imported(lookup, m)
 		if taken {
 			continue
 		}
